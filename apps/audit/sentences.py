@@ -1,0 +1,48 @@
+"""Audit entries in words."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import FieldDoesNotExist
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from apps.audit.models import Entry
+
+SENTENCES = {
+    "created": gettext_lazy("Added %(kind)s %(target)s"),
+    "changed": gettext_lazy("Changed %(kind)s %(target)s"),
+    "deleted": gettext_lazy("Deleted %(kind)s %(target)s"),
+    "retired": gettext_lazy("Retired %(target)s"),
+    "signed_in": gettext_lazy("Signed in"),
+    "password_set": gettext_lazy("Set their password"),
+    "link_made": gettext_lazy("Made a password link for %(target)s"),
+    "allowed": gettext_lazy("Allowed %(kind)s %(target)s"),
+    "denied": gettext_lazy("Denied %(kind)s %(target)s"),
+    "asked": gettext_lazy("Asked to approve %(kind)s %(target)s"),
+    "expired": gettext_lazy("Let %(kind)s %(target)s expire"),
+    "stopped": gettext_lazy("Stopped %(kind)s %(target)s"),
+}
+
+
+def describe_action(entry: Entry) -> str:
+    kind = apps.get_model(entry.target_type)._meta.verbose_name
+    return SENTENCES[entry.action.partition(".")[2]] % {"kind": kind, "target": entry.target}
+
+
+def describe_actor(entry: Entry) -> str:
+    if entry.worker:
+        return _("@%(worker)s, on behalf of %(person)s") % {"worker": entry.worker, "person": entry.person}
+    return entry.person or "AgentRoom"
+
+
+def list_changes(entry: Entry) -> Iterator[tuple[str, Any, Any]]:
+    for name, (before, after) in entry.changes.items():
+        label, choices = name.replace("_", " "), {}
+        with suppress(FieldDoesNotExist):
+            field: Any = apps.get_model(entry.target_type)._meta.get_field(name)
+            label, choices = field.verbose_name, dict(field.flatchoices)
+        yield capfirst(label), choices.get(str(before), before), choices.get(str(after), after)

@@ -1,0 +1,33 @@
+"""Rules for text that many apps share."""
+
+from typing import Any
+
+from django.core.validators import RegexValidator
+from django.utils.translation import gettext_lazy as _
+
+validate_slug = RegexValidator(
+    r"\A[a-z0-9]([a-z0-9_-]*[a-z0-9])?\Z",
+    _("Use lower-case letters and digits, with hyphens or underscores between them."),
+)
+
+
+def make_storable(value: Any) -> Any:
+    """A JSON value without NUL characters, which PostgreSQL cannot store. For what a model or a CLI wrote."""
+    match value:
+        case str():
+            return value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        case list():
+            return [make_storable(item) for item in value]
+        case dict():
+            return {make_storable(key): make_storable(item) for key, item in value.items()}
+    return value
+
+
+def read_number(text: str | None) -> int | None:
+    """An id or a count from an address or a form, if it is one that the database could hold."""
+    return int(text) if text and text.isdecimal() and len(text) < 19 else None
+
+
+def shorten(text: str, length: int) -> str:
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"

@@ -1,0 +1,130 @@
+"""Drives one attempt of a turn. Plain synchronous code, which holds no database connection while it waits."""
+
+import select
+import socket
+from uuid import UUID
+
+from django.db import connection
+
+from apps.approvals.models import ToolCall
+from apps.chat.models import Trust
+from apps.core.permissions import Actor
+from apps.engine import outcomes
+from apps.engine.admission import Claim
+from apps.engine.drafts import RESEND_SECONDS, Draft
+from apps.engine.judging import Judge
+from apps.engine.leases import LeaseLost, check_lease, fenced, shutting_down
+from apps.engine.prompts import build_persona, build_prompt
+from apps.hosts.link import Link
+from apps.runner import protocol
+from apps.turns import queueing
+from apps.turns.access import find_turn_actor
+from apps.turns.models import Delivery, Seat, Turn
+from apps.usage.actions import complete_call, open_call
+from apps.usage.models import ModelCall
+
+
+class Driver:
+    def __init__(self, claim: Claim, link: Link, ear: socket.socket) -> None:
+        self.claim, self.turn, self.link, self.ear = claim, claim.turn, link, ear
+        self.persona, self.prompt = build_persona(claim), build_prompt(claim)
+        self.draft, self.judge = Draft(self.turn), Judge(self.turn, self.persona)
+        self.calls: dict[UUID, ModelCall] = {}
+        self.context_tokens = 0
+        self.has_spoken = False
+        self.over = False
+
+    def run(self) -> None:
+        """Returning drops the link, which is what ends the turn on the runner."""
+        self.link.send(self._build_order())
+        poller = select.poll()
+        for source in (self.link, self.ear):
+            poller.register(source, select.POLLIN)
+        self._look_around()  # The bell was not hung yet when the turn was claimed.
+        while not self.over:
+            connection.close()
+            ready = dict(poller.poll(RESEND_SECONDS * 1000))
+            if self.ear.fileno() in ready:
+                self.ear.recv(4096)
+            if self.ear.fileno() in ready or not ready or self.judge.waiting:
+                self._look_around()
+            if self.link.fileno() in ready:
+                for event in self.link.receive():
+                    if not self.over:
+                        self._handle(event)
+            if not self.over:
+                self.draft.flush()
+
+    def _build_order(self) -> protocol.StartTurn:
+        turn, seat, account = self.turn, self.turn.seat, self.turn.account
+        assert account
+        return protocol.StartTurn(
+            seat=seat.key,
+            turn=turn.pk,
+            attempt=turn.attempt,
+            persona=self.persona,
+            endpoint=account.build_endpoint(),
+            session=None if self.prompt.fresh else seat.session,
+            prompt=self.prompt.text,
+            may_run_unisolated=account.host.runs_unisolated and seat.trust == Trust.FULL,
+        )
+
+    def _look_around(self) -> None:
+        check_lease(self.turn)
+        for call, answer in self.judge.collect_decisions():
+            self._require_actor()
+            self._answer_tool(call, answer)
+        if shutting_down.is_set() or self.judge.is_out_of_patience:
+            with fenced(self.turn):
+                queueing.release_turn(self.turn, crashed=False)
+            self.over = True
+
+    def _handle(self, event: protocol.Event) -> None:
+        match event:
+            case protocol.TextWritten():
+                self.draft.write(event.text, restart=event.restart)
+            case protocol.CallRetried():
+                self.draft.show("retrying")
+            case protocol.PromptAccepted():
+                self._remember_session(event.session)
+            case protocol.CallRequested():
+                self.calls[event.id] = open_call(self.turn, event)
+                self.link.send(protocol.Answer(id=event.id, allow=True))
+                self.draft.show("thinking")
+            case protocol.CallEnded() if call := self.calls.pop(event.id, None):
+                complete_call(call, event)
+                self.link.send(protocol.ForgetCalls(ids=[event.id]))
+                self.context_tokens = call.context_tokens or self.context_tokens
+            case protocol.ToolRequested():
+                self._answer_tool(*self.judge.judge(self._require_actor(), event))
+            case protocol.TurnEnded():
+                self._finish(event)
+
+    def _answer_tool(self, call: ToolCall, answer: protocol.Answer | None) -> None:
+        if answer:
+            self.link.send(answer)
+        self.draft.show(call.tool if answer and answer.allow else "thinking", call.summary if answer else "")
+
+    def _require_actor(self) -> Actor:
+        """Rights are checked again before each thing that a worker does."""
+        if actor := find_turn_actor(self.turn):
+            return actor
+        with fenced(self.turn):
+            reason = Delivery.Reason.STARTER_GONE
+            queueing.end_turn(self.turn, Turn.State.STOPPED, Delivery.State.REFUSED, reason=reason)
+        raise LeaseLost
+
+    def _remember_session(self, session: UUID) -> None:
+        held = Turn.objects.filter(pk=self.turn.pk, attempt=self.turn.attempt, lease_until__isnull=False)
+        begun = {"wants_fresh_session": False, "context_tokens": 0} if self.prompt.fresh else {}
+        Seat.objects.filter(pk__in=held.values("seat")).update(session=session, seen_seq=self.prompt.last_seq, **begun)
+
+    def _finish(self, ended: protocol.TurnEnded) -> None:
+        self.over = True
+        if ended.problem:
+            outcomes.save_problem(self.turn, ended.problem)
+        elif ended.stopped:  # By the runner, which is shutting down.
+            with fenced(self.turn):
+                queueing.release_turn(self.turn, crashed=True)
+        else:
+            outcomes.save_reply(self.claim, ended.reply, context_tokens=self.context_tokens, has_spoken=self.has_spoken)

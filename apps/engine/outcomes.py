@@ -1,0 +1,83 @@
+"""Saves how a turn ended: one reply, or one notice that says what to do."""
+
+import re
+
+from django.utils.translation import gettext_noop
+
+from apps.chat.events import post_notice
+from apps.chat.models import Message
+from apps.core.text import make_storable, shorten
+from apps.engine.admission import Claim
+from apps.engine.leases import fenced
+from apps.runner.protocol import Failure, Problem
+from apps.turns import queueing
+from apps.turns.models import Delivery, Seat, Turn
+from apps.turns.routing import plan_route
+from apps.turns.sending import post_as_worker
+
+NOOP = re.compile(r"[\s*_`]*(\[NOOP\][\s*_`.]*)?", re.IGNORECASE)
+NOTHING_TO_ADD = gettext_noop("%(worker)s read this and had nothing to add.")
+NO_REPLY = gettext_noop("%(worker)s finished without writing a reply.")
+SESSION_LOST = gettext_noop("%(worker)s's earlier session is gone, so it starts a new one from the channel's history.")
+OUR_FAULT = gettext_noop("%(worker)s's turn failed because of a fault in AgentRoom. The server's log has the details.")
+NOTICES = {
+    Failure.NO_SANDBOX: gettext_noop(
+        "%(worker)s cannot run, because no sandbox can start on its host (%(detail)s). A site admin can allow user "
+        "namespaces there, or mark the host as not isolated under Site, Hosts. Such a host serves members only."
+    ),
+    Failure.BAD_KEY: gettext_noop(
+        "%(worker)s could not answer: the provider refused the API key of the account %(account)s (%(detail)s). "
+        "A site admin can replace it under Site, Model accounts."
+    ),
+    Failure.UNREACHABLE: gettext_noop(
+        "%(worker)s could not reach its model provider (%(detail)s). "
+        "Check the network, and the base URL of the account %(account)s."
+    ),
+    Failure.RATE_LIMITED: gettext_noop(
+        "%(worker)s could not answer: the account %(account)s is at its rate limit (%(detail)s). Retry in a while."
+    ),
+    Failure.PROVIDER_ERROR: gettext_noop("%(worker)s could not answer: the provider sent an error (%(detail)s)."),
+    Failure.CALL_REFUSED: gettext_noop("%(worker)s's model call was refused: %(detail)s"),
+    Failure.CLI_DIED: gettext_noop("%(worker)s's CLI ended unexpectedly (%(detail)s)."),
+    Failure.CLI_ERROR: gettext_noop("%(worker)s's CLI reported an error (%(detail)s)."),
+}
+
+
+def save_reply(claim: Claim, text: str, *, context_tokens: int, has_spoken: bool) -> None:
+    """`has_spoken` says that the worker has posted in this turn already."""
+    turn, text = claim.turn, make_storable(text).strip()
+    direct = any(each.direct for each in claim.deliveries)
+    silent = NOOP.fullmatch(text) or ((has_spoken or not direct) and is_repeat(turn, text))
+    route = None if silent else plan_route(claim.actor, turn.channel, text)
+    with fenced(turn):
+        Seat.objects.filter(pk=turn.seat_id).update(context_tokens=context_tokens)
+        if route:
+            reply = post_as_worker(turn, text, route)
+            queueing.end_turn(turn, Turn.State.DONE, Delivery.State.ANSWERED, outcome=reply)
+        elif has_spoken:
+            queueing.end_turn(turn, Turn.State.DONE, Delivery.State.ANSWERED)
+        elif not text:
+            queueing.fail_turn(turn, NO_REPLY)
+        else:
+            notice = (
+                post_notice(turn.channel, NOTHING_TO_ADD, members_only=False, worker=turn.worker) if direct else None
+            )
+            reason = Delivery.Reason.NOTHING_TO_ADD
+            queueing.end_turn(turn, Turn.State.DONE, Delivery.State.ANSWERED, reason=reason, outcome=notice)
+
+
+def is_repeat(turn: Turn, text: str) -> bool:
+    """Whether the worker has said just this before, in this chain and channel."""
+    said = Message.objects.filter(chain_id=turn.chain_id, channel=turn.channel, worker=turn.worker)
+    return any(earlier.casefold().split() == text.casefold().split() for earlier in said.values_list("text", flat=True))
+
+
+def save_problem(turn: Turn, problem: Problem) -> None:
+    with fenced(turn):
+        if problem.failure == Failure.SESSION_MISSING:
+            Seat.objects.filter(pk=turn.seat_id).update(session=None)
+            post_notice(turn.channel, SESSION_LOST, worker=turn.worker)
+            queueing.requeue_turn(turn, crashed=True, reason="")
+        else:
+            detail = shorten(make_storable(problem.detail), 300) or "no output"
+            queueing.fail_turn(turn, NOTICES[problem.failure], detail=detail, account=turn.account)

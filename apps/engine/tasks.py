@@ -1,0 +1,73 @@
+"""The Celery task that runs a turn. A duplicate is harmless: only one can claim it."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+from celery.signals import worker_ready, worker_shutting_down
+from django.db import InterfaceError, OperationalError, connection
+from django_scopes import scope
+
+from apps.core.queues import celery
+from apps.engine import leases
+from apps.engine.admission import Claim, claim_turn, find_queued_turn, wake_waiting_turns
+from apps.engine.driver import Driver
+from apps.engine.outcomes import OUR_FAULT
+from apps.hosts.link import Link, LinkDown
+from apps.hosts.models import get_local_host
+from apps.turns import queueing
+from apps.turns.models import Turn
+
+log = logging.getLogger(__name__)
+
+
+@worker_ready.connect
+def start_leases(**kwargs: Any) -> None:
+    leases.start()
+
+
+@worker_shutting_down.connect
+def hand_turns_back(**kwargs: Any) -> None:
+    leases.shut_down()
+
+
+@celery.task(name=queueing.RUN_TURN)
+def run_turn(project_id: int, turn_id: int) -> None:
+    try:
+        with scope(project=project_id):
+            if not leases.shutting_down.is_set() and (turn := find_queued_turn(turn_id)):
+                _attempt(turn)
+    except (OperationalError, InterfaceError) as error:  # Its lease runs out, and the clock takes it from there.
+        log.warning("Turn %s lost the database: %s", turn_id, error)
+    finally:
+        connection.close()
+
+
+def _attempt(turn: Turn) -> None:
+    try:
+        link = Link(turn.worker.account.host if turn.worker.account else get_local_host())
+    except LinkDown:
+        claim_turn(turn, host_online=False)
+        return
+    with link:
+        if (claim := claim_turn(turn, host_online=True)) is None:
+            return
+        with suppress(leases.LeaseLost):
+            _drive(claim, link)
+    wake_waiting_turns(turn)
+
+
+def _drive(claim: Claim, link: Link) -> None:
+    turn = claim.turn
+    try:
+        with leases.keep_lease(turn) as ear:
+            Driver(claim, link, ear).run()
+    except LinkDown:
+        with leases.fenced(turn):
+            queueing.release_turn(turn, crashed=True)
+    except (leases.LeaseLost, OperationalError, InterfaceError):
+        raise
+    except Exception:
+        log.exception("Turn %s failed", turn.pk)
+        with leases.fenced(turn):
+            queueing.fail_turn(turn, OUR_FAULT)

@@ -1,0 +1,1 @@
+"""The machines where turns run, and the link to their runners."""

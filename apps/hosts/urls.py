@@ -1,0 +1,3 @@
+from apps.hosts.views import HOSTS
+
+urlpatterns = HOSTS.urls

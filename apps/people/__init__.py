@@ -1,0 +1,1 @@
+"""People, how they sign in, and their API tokens."""

@@ -1,0 +1,1 @@
+"""The chat as people meet it: its pages, its socket and its API."""

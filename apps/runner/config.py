@@ -1,0 +1,33 @@
+"""A host's own configuration. Nothing sent over a link can change it."""
+
+from pathlib import Path
+from uuid import UUID
+
+from pydantic import BaseModel
+
+
+class SeatFolders:
+    """A seat's folders on the host. The worker can write to `workspace` and `home`, and only read `given`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.workspace = root / "workspace"
+        self.home = root / "home"
+        self.given = root / "given"
+
+    def create(self) -> None:
+        for folder in (self.workspace, self.home, self.given):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+class HostConfig(BaseModel):
+    socket: Path
+    seats: Path
+    programs: Path
+    # Masked in every sandbox, in case one lies under a system folder.
+    hidden: list[Path] = []
+    warm_seats: int = 16
+    warm_seconds: float = 600
+
+    def folders(self, seat: UUID) -> SeatFolders:
+        return SeatFolders(self.seats / str(seat))

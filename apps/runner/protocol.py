@@ -1,0 +1,205 @@
+"""What the server and a runner say to each other: one JSON object per line.
+
+The sender of an operation picks its `ref`, and every event it causes carries that `ref`,
+so one connection can carry many turns.
+"""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+MAX_FRAME_BYTES = 48 * 2**20
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Frame(Value):
+    ref: str = ""
+
+    def encode(self) -> bytes:
+        return self.model_dump_json().encode() + b"\n"
+
+
+class Failure(StrEnum):
+    NO_SANDBOX = "no_sandbox"
+    BAD_KEY = "bad_key"
+    UNREACHABLE = "unreachable"
+    RATE_LIMITED = "rate_limited"
+    PROVIDER_ERROR = "provider_error"
+    CALL_REFUSED = "call_refused"
+    SESSION_MISSING = "session_missing"
+    CLI_DIED = "cli_died"
+    CLI_ERROR = "cli_error"
+
+
+class Problem(Value):
+    failure: Failure
+    detail: str = ""
+
+
+class Endpoint(Value):
+    """Where the gateway sends model calls. None of it enters the sandbox."""
+
+    base_url: str = ""
+    api_key: str = Field(default="", repr=False)
+    scripted: bool = False
+
+
+class Persona(Value):
+    """All that a CLI process is started with. A change restarts it and resumes its session."""
+
+    runtime: Literal["claude"]
+    model: str
+    instructions: str
+    tools: tuple[str, ...]
+
+
+# Operations: server to runner.
+
+
+class StartTurn(Frame):
+    op: Literal["start_turn"] = "start_turn"
+    seat: UUID
+    turn: int
+    attempt: int
+    persona: Persona
+    endpoint: Endpoint
+    session: UUID | None
+    prompt: str
+    may_run_unisolated: bool = False
+
+
+class StopTurn(Frame):
+    op: Literal["stop_turn"] = "stop_turn"
+
+
+class Answer(Frame):
+    """Settles the `Question` with this id."""
+
+    op: Literal["answer"] = "answer"
+    id: UUID
+    allow: bool
+    text: str = ""
+
+
+class GetStatus(Frame):
+    op: Literal["get_status"] = "get_status"
+
+
+class ForgetCalls(Frame):
+    """These model calls are on record, so the runner may drop them."""
+
+    op: Literal["forget_calls"] = "forget_calls"
+    ids: list[UUID]
+
+
+class CheckEndpoint(Frame):
+    op: Literal["check_endpoint"] = "check_endpoint"
+    endpoint: Endpoint
+    model: str
+
+
+class ResolvePath(Frame):
+    op: Literal["resolve_path"] = "resolve_path"
+    seat: UUID
+    path: str
+
+
+class RemoveSeats(Frame):
+    op: Literal["remove_seats"] = "remove_seats"
+    seats: list[UUID]
+
+
+# Events: runner to server.
+
+
+class PromptAccepted(Frame):
+    """The model has begun to answer, so this CLI session holds the prompt and can be resumed."""
+
+    event: Literal["prompt_accepted"] = "prompt_accepted"
+    session: UUID
+
+
+class TextWritten(Frame):
+    event: Literal["text_written"] = "text_written"
+    text: str
+    restart: bool = False
+
+
+class CallRetried(Frame):
+    event: Literal["call_retried"] = "call_retried"
+
+
+class Question(Frame):
+    """An event that holds something up until its `Answer` arrives."""
+
+    id: UUID
+
+
+class ToolRequested(Question):
+    event: Literal["tool_requested"] = "tool_requested"
+    tool: str
+    input: dict[str, Any]
+    workspace: str
+
+
+class CallRequested(Question):
+    event: Literal["call_requested"] = "call_requested"
+    model: str
+    request_bytes: int
+
+
+class CallEnded(Frame):
+    """`usage` is in the provider's own format. None means that nothing was served."""
+
+    event: Literal["call_ended"] = "call_ended"
+    id: UUID
+    model: str
+    usage: dict[str, Any] | None
+    estimated: bool = False
+
+
+class TurnEnded(Frame):
+    event: Literal["turn_ended"] = "turn_ended"
+    reply: str = ""
+    problem: Problem | None = None
+    stopped: bool = False
+
+
+class Status(Frame):
+    event: Literal["status"] = "status"
+    sandbox_problem: str
+    warm_seats: int
+    open_calls: list[UUID]
+    unrecorded_calls: list[CallEnded]
+
+
+class PathResolved(Frame):
+    event: Literal["path_resolved"] = "path_resolved"
+    path: str
+
+
+class Done(Frame):
+    event: Literal["done"] = "done"
+    problem: Problem | None = None
+
+
+Operation = StartTurn | StopTurn | Answer | GetStatus | ForgetCalls | CheckEndpoint | ResolvePath | RemoveSeats
+Event = (
+    PromptAccepted
+    | TextWritten
+    | CallRetried
+    | ToolRequested
+    | CallRequested
+    | CallEnded
+    | TurnEnded
+    | Status
+    | PathResolved
+    | Done
+)
+OPERATIONS: TypeAdapter[Operation] = TypeAdapter(Annotated[Operation, Field(discriminator="op")])
+EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

@@ -1,0 +1,6 @@
+"""The CLIs that do the work, behind one interface."""
+
+from apps.runner.runtimes.base import Runtime
+from apps.runner.runtimes.claude import ClaudeCode
+
+RUNTIMES: dict[str, type[Runtime]] = {"claude": ClaudeCode}

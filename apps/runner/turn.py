@@ -1,0 +1,42 @@
+"""One running turn, as the runtime and the gateway see it."""
+
+import asyncio
+from collections.abc import Callable
+from uuid import UUID
+
+from apps.runner.protocol import Answer, Frame, Problem, Question, StartTurn
+
+ENDED = "The turn has ended."
+
+
+class Turn:
+    def __init__(self, order: StartTurn, write: Callable[[bytes], None]) -> None:
+        self.order = order
+        self.over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        # Why the latest model call failed. The gateway knows this better than the CLI does.
+        self.call_problem: Problem | None = None
+        self.calls: set[asyncio.Task] = set()
+        self._write = write
+        self._questions: dict[UUID, asyncio.Future[Answer]] = {}
+
+    def emit(self, event: Frame) -> None:
+        self._write(event.model_copy(update={"ref": self.order.ref}).encode())
+
+    async def ask(self, question: Question) -> Answer:
+        """The server's answer. Once the turn is over, every answer is no."""
+        if self.over.done():
+            return Answer(id=question.id, allow=False, text=ENDED)
+        future = self._questions[question.id] = asyncio.get_running_loop().create_future()
+        self.emit(question)
+        return await future
+
+    def settle(self, answer: Answer) -> None:
+        future = self._questions.pop(answer.id, None)
+        if future and not future.done():
+            future.set_result(answer)
+
+    def end(self) -> None:
+        if not self.over.done():
+            self.over.set_result(None)
+        for question in list(self._questions):
+            self.settle(Answer(id=question, allow=False, text=ENDED))

@@ -1,0 +1,1 @@
+"""Every model call, with its tokens and cost."""

@@ -1,0 +1,3 @@
+from apps.usage.views import CALLS
+
+urlpatterns = CALLS.urls

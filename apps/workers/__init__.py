@@ -1,0 +1,1 @@
+"""The AI personas of a project."""
