@@ -40,6 +40,8 @@ def start_servers(supervisor: Supervisor, installation: Installation, programs: 
 
 
 def wait_for_servers(supervisor: Supervisor, installation: Installation) -> None:
+    if not installation.outside_database:  # Asked any earlier, it would log each attempt as fatal.
+        supervisor.wait_for("PostgreSQL", partial(_says_ready, installation.postgres / "postmaster.pid"))
     for name, variable, outside, probe in (
         ("PostgreSQL", "AGENTROOM_DATABASE_URL", installation.outside_database, probe_database),
         ("Valkey", "AGENTROOM_REDIS_URL", installation.outside_redis, probe_redis),
@@ -49,6 +51,13 @@ def wait_for_servers(supervisor: Supervisor, installation: Installation) -> None
         elif problem := probe(installation):
             facts = {"variable": variable, "problem": problem}
             raise ClickException(_("The server in %(variable)s does not answer: %(problem)s") % facts)
+
+
+def _says_ready(pid_file: Path) -> bool:
+    try:
+        return pid_file.read_text().split()[-1:] == ["ready"]
+    except FileNotFoundError:
+        return False
 
 
 def probe_database(installation: Installation) -> str:

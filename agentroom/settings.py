@@ -25,6 +25,7 @@ SECRET_KEY = _installation.secrets.signing
 ENCRYPTION_KEY = _installation.secrets.encryption
 RUNNER_SOCKET = _installation.runner_socket
 MEDIA_ROOT = _installation.files
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 
 TURN_THREADS = _number("TURN_THREADS", 128)
 WEB_THREADS = 8
@@ -66,6 +67,8 @@ INSTALLED_APPS = [
     "apps.turns",
     "apps.usage",
     "apps.approvals",
+    "apps.board",
+    "apps.questions",
     "apps.engine",
     "apps.room",
     "apps.overview",

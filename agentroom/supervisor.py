@@ -23,7 +23,7 @@ STOP_SECONDS = 5
 # Each child has one of these. Its input ends when we close it or die, kill -9 included; it then ends the child's group.
 WARDEN = f"""
 read _
-kill -s "$2" -- "-$1"
+kill -s "$2" -- "-$1" || {{ [ "$(ps -o pgid= -p "$1")" -eq "$3" ] && kill -s KILL "$1"; }}  # It has no group yet.
 i=0
 while kill -s 0 -- "-$1" && [ $((i += 1)) -le {STOP_SECONDS * 20} ]; do sleep 0.05; done
 kill -s KILL -- "-$1"
@@ -70,7 +70,15 @@ class Child:
         assert self.process.pid
         with suppress(OSError):  # Both sides do this, so the group exists whichever runs first.
             os.setpgid(self.process.pid, self.process.pid)
-        command = ["/bin/sh", "-c", WARDEN, "warden", str(self.process.pid), self.service.stop_signal]
+        command = [
+            "/bin/sh",
+            "-c",
+            WARDEN,
+            "warden",
+            str(self.process.pid),
+            self.service.stop_signal,
+            str(os.getpgrp()),
+        ]
         self._warden = subprocess.Popen(
             command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True, env={"PATH": os.defpath}
         )
@@ -147,10 +155,10 @@ class Supervisor:
 
 
 @contextmanager
-def lock_folder(folder: Path) -> Iterator[None]:
-    """Forked children share the lock, so after a kill -9 it is held until they are gone. That is waited for."""
+def lock_folder(folder: Path, *, briefly: bool = False) -> Iterator[None]:
+    """A brief holder is waited for. So are the forked children of one that was killed, which share its lock."""
     with (folder / "lock").open("a+") as file:
-        deadline = time.monotonic() + STOP_SECONDS + 2
+        deadline = time.monotonic() + 60
         while True:
             with suppress(BlockingIOError):
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -162,7 +170,7 @@ def lock_folder(folder: Path) -> Iterator[None]:
                 raise AlreadyRunning(_("AgentRoom is already running on %(folder)s (process %(pid)s).") % facts)
             time.sleep(0.05)
         file.truncate(0)
-        file.write(str(os.getpid()))
+        file.write("" if briefly else str(os.getpid()))
         file.flush()
         yield
 

@@ -68,7 +68,7 @@ def open_installation(installation: Installation) -> Iterator[None]:
         supervisor = Supervisor(installation.sockets)
         roles.set_up_django()
         with suppress(AlreadyRunning):
-            stack.enter_context(lock_folder(installation.folder))
+            stack.enter_context(lock_folder(installation.folder, briefly=True))
             servers.start_servers(stack.enter_context(supervisor), installation, fetch_programs())
             servers.wait_for_servers(supervisor, installation)
             migrate()

@@ -13,6 +13,8 @@ APPS = (
     "turns",
     "usage",
     "approvals",
+    "board",
+    "questions",
     "room",
     "overview",
 )

@@ -23,6 +23,10 @@ def prepare_account(account: Account, api_key: str) -> None:
     url = urlsplit(account.base_url)
     if url.username or url.password or url.query or url.fragment:
         raise ValidationError({"base_url": _("Leave out the user name, password and query.")})
+    try:
+        url.port  # noqa: B018  Reading it checks it.
+    except ValueError:
+        raise ValidationError({"base_url": _("A port is at most 65535.")}) from None
     stored_url = Account.objects.filter(pk=account.pk).values_list("base_url", flat=True).first() or ""
     if account.scripted:
         if api_key or account.base_url:

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -8,10 +10,13 @@ from apps.approvals.models import ToolCall
 from apps.approvals.policy import Verdict
 from apps.audit import actions as audit
 from apps.chat.events import lock_channel, mark_changed, post_notice
+from apps.chat.inbox import clear_pings, ping
+from apps.chat.models import Ping
 from apps.core.permissions import Actor
 from apps.core.text import make_storable
 from apps.runner.protocol import ToolRequested
 from apps.turns import queueing
+from apps.turns.capacity import find_wait
 from apps.turns.models import Delivery, Turn
 
 State = ToolCall.State
@@ -30,6 +35,7 @@ def file_call(actor: Actor, turn: Turn, request: ToolRequested, verdict: Verdict
     if state == State.PENDING:
         person = actor.person.display_name
         call.card = post_notice(turn.channel, ASKS, card="approval", tool=call.tool, worker=turn.worker, person=person)
+        ping([actor.person], call.card, Ping.Kind.APPROVAL)
         queueing.update_turn(turn, state=Turn.State.WAITING)
         queueing.update_deliveries(turn.deliveries.all(), reason=Delivery.Reason.APPROVAL)
     call.save()
@@ -55,7 +61,7 @@ def decide_call(actor: Actor, call: ToolCall, *, allow: bool, note: str = "") ->
     call.state, call.decided_by = State.ALLOWED if allow else State.DENIED, actor.person
     call.note = "" if allow else note
     call.save(update_fields=["state", "decided_by", "note"])
-    mark_changed([call.card_id])
+    _settle_cards([call.card_id])
     _carry_on(Turn.objects.get(pk=call.turn_id))
     audit.record(actor, call.state, call, {"digest": [None, call.digest]})
 
@@ -65,7 +71,7 @@ def _carry_on(turn: Turn) -> None:
         queueing.wake_driver(turn)
     if turn.tool_calls.filter(state=State.PENDING).exists():
         return
-    if turn.lease_until:
+    if turn.lease_until and not find_wait(turn):  # Others may have taken its place while it waited.
         queueing.update_turn(turn, state=Turn.State.RUNNING)
         queueing.update_deliveries(turn.deliveries.all(), reason="")
     else:
@@ -75,5 +81,10 @@ def _carry_on(turn: Turn) -> None:
 def withdraw_calls(event: queueing.TurnEnded) -> None:
     pending = event.turn.tool_calls.filter(state=State.PENDING)
     if cards := list(pending.values_list("card", flat=True)):
-        mark_changed(cards)
+        _settle_cards(cards)
         pending.update(state=State.WITHDRAWN)
+
+
+def _settle_cards(cards: Sequence[int | None]) -> None:
+    mark_changed(cards)
+    clear_pings(Ping.objects.filter(message__in=cards))

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from apps.core.markdown import highlight_code
 from apps.core.text import shorten
 
-SUBJECTS = ("command", "pattern", "file_path", "url", "query")
+SUBJECTS = ("command", "pattern", "file_path", "url", "query", "title", "question", "text")
 
 
 def digest_call(tool: str, arguments: dict[str, Any]) -> str:

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePosixPath
+from posixpath import normpath
 from typing import Any
+
+from apps.runner.protocol import GIVEN_FILES
 
 
 class Verdict(StrEnum):
@@ -23,7 +26,7 @@ class Policy:
     def judge(self, tool: str, arguments: dict[str, Any]) -> Verdict:
         match tool, arguments:
             case "Read", {"file_path": str(path)}:
-                inside = self._is_inside(path)
+                inside = self._is_inside(path) or (normpath(path) == path and path.startswith(f"{GIVEN_FILES}/"))
             case "Grep", _:
                 inside = self._is_inside(arguments.get("path") or ".")
             case "Glob", {"pattern": str(pattern)}:

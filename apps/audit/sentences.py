@@ -17,6 +17,7 @@ SENTENCES = {
     "changed": gettext_lazy("Changed %(kind)s %(target)s"),
     "deleted": gettext_lazy("Deleted %(kind)s %(target)s"),
     "retired": gettext_lazy("Retired %(target)s"),
+    "closed": gettext_lazy("Closed %(kind)s %(target)s"),
     "signed_in": gettext_lazy("Signed in"),
     "password_set": gettext_lazy("Set their password"),
     "link_made": gettext_lazy("Made a password link for %(target)s"),

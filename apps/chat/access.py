@@ -1,9 +1,10 @@
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.utils.translation import gettext as _
 
 from apps.chat.models import Channel, Message, Participant
+from apps.chat.search import search_messages
 from apps.core.permissions import Actor, Permission
 from apps.people.models import Person
 from apps.projects.access import list_people
@@ -30,6 +31,7 @@ def get_channel(actor: Actor, slug: str) -> Channel:
     channel = next(iter(Channel.objects.filter(slug=slug)), None)
     if channel is None or not can_read(actor, channel):
         raise Http404  # Hidden and missing must look the same.
+    channel.project = actor.project
     return channel
 
 
@@ -48,8 +50,19 @@ def require_posting(actor: Actor, channel: Channel) -> None:
         raise PermissionDenied(_("You can read this channel, but not post in it."))
 
 
+def can_manage(actor: Actor, channel: Channel) -> bool:
+    """For a channel that the actor can read. A private channel belongs to all the members in it."""
+    own = channel.is_confidential or channel.opened_by_id == actor.person.pk
+    return actor.can(Permission.MANAGE_PROJECT) or (own and actor.can(Permission.MANAGE_CHANNELS))
+
+
+def require_managing(actor: Actor, channel: Channel) -> None:
+    if not can_manage(actor, channel):
+        raise PermissionDenied(_("Only an admin, or whoever opened this channel, can change it."))
+
+
 def list_messages(channel: Channel, *, for_guest: bool) -> QuerySet[Message]:
-    messages = channel.messages.select_related("person", "worker")
+    messages = channel.messages.select_related("person", "worker").defer("words", "worker__soul")
     return messages.filter(members_only=False) if for_guest else messages
 
 
@@ -60,9 +73,25 @@ def get_message(actor: Actor, channel: Channel, pk: int) -> Message:
     return message
 
 
+def find_messages(actor: Actor, query: str, *, before: int | None = None) -> QuerySet[Message]:
+    """In every channel that the actor can read, newest first."""
+    messages = Message.objects.filter(channel__in=list(list_channels(actor).values_list("pk", flat=True)))
+    messages = messages.filter(members_only=False) if actor.is_guest else messages
+    messages = messages.filter(pk__lt=before) if before else messages
+    return search_messages(messages, query).defer("words", "html").prefetch_related("channel", "person", "worker")
+
+
 def list_team(channel: Channel) -> QuerySet[Worker]:
     workers = list_workers().defer("soul")
     return workers if channel.has_all_workers else workers.filter(pk__in=channel.workers.values("pk"))
+
+
+def find_teammate(channel: Channel, handle: str, *, field: str) -> Worker:
+    team = {worker.handle: worker for worker in list_team(channel)}
+    if worker := team.get(handle.removeprefix("@").lower()):
+        return worker
+    facts = {"handle": handle[:40], "known": ", ".join(map(str, team.values())) or "—"}
+    raise ValidationError({field: _("No worker here is called %(handle)s. The workers are: %(known)s.") % facts})
 
 
 def list_audience(channel: Channel) -> QuerySet[Person]:

@@ -10,7 +10,9 @@ from typing import Any
 from django.db import connection
 
 from apps.chat.models import Channel, Message
+from apps.chat.search import index_words
 from apps.core import live
+from apps.core.markdown import render_markdown
 
 
 def announce(channel: Channel, kind: str, **facts: Any) -> None:
@@ -38,11 +40,15 @@ def store_message(message: Message) -> Message:
     return message
 
 
-def post_notice(channel: Channel, phrase: str, *, card: str = "", members_only: bool = True, **blanks: Any) -> Message:
-    """`phrase` is marked with `gettext_noop`."""
+def post_notice(
+    channel: Channel, phrase: str, *, card: str = "", body: str = "", members_only: bool = True, **blanks: Any
+) -> Message:
+    """`phrase` is marked with `gettext_noop`. `body` is someone's own Markdown, shown beneath it."""
     blanks = {name: value if isinstance(value, int) else str(value) for name, value in blanks.items()}
     notice = Message(channel=channel, kind=Message.Kind.SYSTEM, card=card, members_only=members_only)
     notice.phrase, notice.blanks, notice.text = phrase, blanks, phrase % blanks
+    if body:
+        notice.text, notice.html, notice.words = f"{notice.text}\n\n{body}", render_markdown(body), index_words(body)
     return store_message(notice)
 
 

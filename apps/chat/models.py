@@ -1,4 +1,7 @@
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -38,6 +41,12 @@ class Channel(ProjectRow):
         help_text=_("Empty means the project's coordinator."),
     )
     wakes_coordinator = models.BooleanField(_("a message that mentions nobody wakes the coordinator"), default=True)
+    opened_by = models.ForeignKey(Person, models.SET_NULL, null=True, blank=True, related_name="+")
+    # The channel whose work was taken aside into this one.
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    has_reported = models.BooleanField(default=False)
+    # It stays out of the sidebar until it has a later message than this.
+    closed_at_seq = models.BigIntegerField(default=-1)
     # Messages are numbered by `seq`. Every event, a new message or a change to one, is numbered by `rev`.
     last_seq = models.BigIntegerField(default=0)
     last_rev = models.BigIntegerField(default=0)
@@ -58,6 +67,13 @@ class Channel(ProjectRow):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("channel", args=[self.project.slug, self.slug])
+
+    @property
+    def icon(self) -> str:
+        return "corner-down-right" if self.parent_id else {"open": "hash", "private": "lock"}.get(self.kind, "at-sign")
 
     @property
     def is_confidential(self) -> bool:
@@ -113,6 +129,9 @@ class Message(ProjectRow):
     chain_id = models.BigIntegerField(null=True)
     text = models.TextField()
     html = models.TextField(blank=True)
+    words = SearchVectorField(default="")
+    has_files = models.BooleanField(default=False)
+    # In the same channel, or in the one that this channel was taken aside from.
     reply_to = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     # Chosen by the sender, so that sending again makes no second message.
     key = models.CharField(max_length=100, blank=True)
@@ -137,6 +156,7 @@ class Message(ProjectRow):
         ]
         indexes = [
             models.Index(fields=["channel", "rev"], name="message_changes"),
+            GinIndex(fields=["words"], name="message_search"),
             models.Index(fields=["chain_id"], condition=models.Q(chain_id__isnull=False), name="message_chain"),
         ]
 
@@ -150,3 +170,45 @@ class Message(ProjectRow):
     @property
     def notice(self) -> str:
         return gettext(self.phrase) % self.blanks
+
+
+class Attachment(ProjectRow):
+    # Those that a browser shows and cannot run. SVG can hold scripts.
+    IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
+    # In Django's storage.
+    path = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=100)
+    size = models.IntegerField()
+
+    @property
+    def is_image(self) -> bool:
+        return self.kind in self.IMAGES
+
+
+class ReadMark(ProjectRow):
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="+")
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+", db_index=False)
+    seq = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "channel"], name="one_mark_per_channel")]
+
+
+class Ping(ProjectRow):
+    """An item in a person's inbox. It is deleted once it is dealt with."""
+
+    class Kind(models.TextChoices):
+        APPROVAL = "approval", _("Approval")
+        QUESTION = "question", _("Question")
+        MENTION = "mention", _("Mention")
+        TASK = "task", _("Task")
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+", db_index=False)
+    message = models.ForeignKey(Message, models.CASCADE, related_name="pings")
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "message"], name="one_ping_per_message")]

@@ -5,12 +5,14 @@ from typing import Any, Generic, TypeVar
 
 from django.db.models import QuerySet
 from ninja import Schema
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 Item = TypeVar("Item")
 
 
 class Body(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     @field_validator("*")
     @classmethod
     def refuse_unstorable_text(cls, value: Any) -> Any:

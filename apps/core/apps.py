@@ -6,4 +6,4 @@ class CoreConfig(AppConfig):
     name = "apps.core"
 
     def ready(self) -> None:
-        autodiscover_modules("hooks")  # Where each app fills the registries.
+        autodiscover_modules("hooks", "tools")  # Where each app fills the registries.

@@ -46,11 +46,16 @@ class Section:
     # Totals of the filtered rows, for `list_template`.
     summarise: Callable[[QuerySet], Any] | None = None
     details: tuple[str, ...] = ()
+    # More about one row, for `detail_template`.
+    describe: Callable[[Actor, Any], Any] | None = None
     form: type[RowForm] | None = None
     # Defaults to `form`.
     add_form: type[RowForm] | None = None
     add_title: StrOrPromise = ""
-    editable: bool = True
+    # Where to go with a saved row, if not to its own page.
+    after_saving: Callable[[Any], str] | None = None
+    # Narrows `manage` for one row. Actions enforce it; this only hides what would be refused.
+    can_manage: Callable[[Actor, Any], bool] = lambda actor, row: True
     actions: tuple[Action, ...] = ()
     list_template: str = "core/list.html"
     detail_template: str = "core/detail.html"
@@ -70,7 +75,7 @@ class Section:
             ("", "", pages.ListPage, self.view, True),
             ("detail", "<int:pk>/", pages.DetailPage, self.view, self.details),
             ("add", "add/", pages.EditPage, self.manage, self.add_title),
-            ("edit", "<int:pk>/edit/", pages.EditPage, self.manage, self.form and self.editable),
+            ("edit", "<int:pk>/edit/", pages.EditPage, self.manage, self.form),
             ("act", "do/<slug:action>/", pages.ActionPage, self.manage, self.actions),
         ]
         return [

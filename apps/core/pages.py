@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import django_filters
 import django_tables2 as tables
 from django.contrib import messages
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import models, transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -100,12 +100,14 @@ def _build_filters(section: "Section") -> type[django_filters.FilterSet]:
 class DetailPage(SectionPage):
     def get(self, request: Request, pk: int, **kwargs: Any) -> HttpResponse:
         section, row = self.section, self.get_row(pk)
+        manages = self.manages and section.can_manage(self.actor, row)
         return self.show(
             section.detail_template,
             row=row,
+            about=section.describe and section.describe(self.actor, row),
             facts=list(_list_facts(row, section.details)),
-            actions=[(action, url) for action, url in self.list_actions() if action.applies(row)],
-            edit_url=self.url("edit", pk=pk) if self.manages and section.form and section.editable else "",
+            actions=[(action, url) for action, url in self.list_actions() if manages and action.applies(row)],
+            edit_url=self.url("edit", pk=pk) if manages and section.form else "",
         )
 
 
@@ -120,6 +122,8 @@ class EditPage(SectionPage):
     def get(self, request: Request, pk: int | None = None, **kwargs: Any) -> HttpResponse:
         section = self.section
         row: Any = self.get_row(pk) if pk is not None else section.model()
+        if pk is not None and not section.can_manage(self.actor, row):
+            raise PermissionDenied
         if pk is None and hasattr(row, "project_id"):
             row.project = self.actor.project
         title = _("Edit %s") % row if pk else section.add_title
@@ -133,6 +137,8 @@ class EditPage(SectionPage):
         if isinstance(saved, str):
             return self.show("core/reveal.html", title=title, secrets=[(form.instance, saved)])
         messages.success(request, _("Saved %s.") % saved)
+        if section.after_saving:
+            return redirect(section.after_saving(saved))
         visible = section.details and section.rows(self.actor).filter(pk=saved.pk).exists()
         return redirect(self.url("detail", pk=saved.pk) if visible else self.url())
 

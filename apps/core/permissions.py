@@ -41,6 +41,9 @@ class Permission(Enum):
     VIEW_COSTS = auto()
     CONTROL_TURNS = auto()
     DECIDE_APPROVALS = auto()
+    USE_BOARD = auto()
+    # To open channels, and to manage those that one opened.
+    MANAGE_CHANNELS = auto()
     MANAGE_PROJECT = auto()
     MANAGE_MEMBERS = auto()
     MANAGE_WORKERS = auto()
@@ -54,6 +57,8 @@ _MEMBER = _GUEST | {
     Permission.VIEW_COSTS,
     Permission.CONTROL_TURNS,
     Permission.DECIDE_APPROVALS,
+    Permission.USE_BOARD,
+    Permission.MANAGE_CHANNELS,
 }
 _ADMIN = _MEMBER | {
     Permission.MANAGE_PROJECT,

@@ -7,11 +7,12 @@ from django.db.models import F
 
 from apps.chat.access import list_team
 from apps.chat.events import lock_channel, mark_changed
-from apps.core.locks import lock
+from apps.core import registries
 from apps.core.permissions import Actor
 from apps.engine.leases import next_expiry
 from apps.turns import queueing
 from apps.turns.access import find_turn_actor
+from apps.turns.capacity import find_wait
 from apps.turns.models import Chain, Delivery, Turn
 from apps.workers.models import Worker
 
@@ -42,13 +43,14 @@ def claim_turn(turn: Turn, *, host_online: bool) -> Claim | None:
         if refusal or actor is None:
             queueing.end_turn(turn, Turn.State.FAILED, Delivery.State.REFUSED, reason=refusal)
             return None
-        if wait := _find_wait(turn) if host_online else Reason.HOST_OFFLINE:
+        if wait := find_wait(turn) if host_online else Reason.HOST_OFFLINE:
             queueing.update_deliveries(turn.deliveries.exclude(reason=wait), reason=wait)
             return None
         turn.channel.project = actor.project
         deliveries = _gather_deliveries(turn)
         claimed = {"attempt": turn.attempt + 1, "lease_until": next_expiry(), "account": account, "chain": turn.chain}
         queueing.update_turn(turn, state=Turn.State.RUNNING, **claimed)
+        registries.emit(queueing.TurnClaimed(turn, {each.message_id for each in deliveries}))
     return Claim(turn, actor, team, deliveries)
 
 
@@ -61,18 +63,6 @@ def _find_refusal(turn: Turn, actor: Actor | None, team: list[Worker]) -> str:
     if turn.worker not in team:
         return Reason.NOT_HERE
     return "" if account.projects.filter(pk=turn.project_id).exists() else Reason.NO_ACCOUNT
-
-
-def _find_wait(turn: Turn) -> str:
-    """A turn that waits for a person holds no place."""
-    account = turn.worker.account
-    assert account
-    if account.max_concurrent:
-        lock(f"account.{account.pk}")
-        running = Turn._base_manager.filter(ended_at=None, state=Turn.State.RUNNING)
-        if running.filter(account=account).count() >= account.max_concurrent:
-            return Reason.ACCOUNT_BUSY
-    return ""
 
 
 def _gather_deliveries(turn: Turn) -> list[Delivery]:
@@ -88,11 +78,3 @@ def _gather_deliveries(turn: Turn) -> list[Delivery]:
         Chain.objects.filter(pk=newest).update(turns_used=F("turns_used") + 1)
         turn.chain = Chain.objects.get(pk=newest)
     return deliveries
-
-
-def wake_waiting_turns(finished: Turn) -> None:
-    """Offers the place that a turn has left to the oldest ones that wait for it."""
-    if finished.account and finished.account.max_concurrent:
-        waiting = Turn._base_manager.filter(ended_at=None, state=Turn.State.QUEUED, worker__account=finished.account)
-        for turn in waiting.order_by("id")[:2]:
-            queueing.send_turn(turn)

@@ -2,8 +2,10 @@
 
 import select
 import socket
+from contextlib import suppress
 from uuid import UUID
 
+from django.core.files.storage import default_storage
 from django.db import connection
 
 from apps.approvals.models import ToolCall
@@ -15,6 +17,7 @@ from apps.engine.drafts import RESEND_SECONDS, Draft
 from apps.engine.judging import Judge
 from apps.engine.leases import LeaseLost, check_lease, fenced, shutting_down
 from apps.engine.prompts import build_persona, build_prompt
+from apps.engine.team_tools import Toolbox
 from apps.hosts.link import Link
 from apps.runner import protocol
 from apps.turns import queueing
@@ -30,12 +33,14 @@ class Driver:
         self.persona, self.prompt = build_persona(claim), build_prompt(claim)
         self.draft, self.judge = Draft(self.turn), Judge(self.turn, self.persona)
         self.calls: dict[UUID, ModelCall] = {}
-        self.context_tokens = 0
-        self.has_spoken = False
+        self.toolbox = Toolbox(self.turn)
         self.over = False
 
     def run(self) -> None:
         """Returning drops the link, which is what ends the turn on the runner."""
+        if problem := self._give_files():
+            outcomes.save_problem(self.turn, problem)
+            return
         self.link.send(self._build_order())
         poller = select.poll()
         for source in (self.link, self.ear):
@@ -54,6 +59,16 @@ class Driver:
                         self._handle(event)
             if not self.over:
                 self.draft.flush()
+
+    def _give_files(self) -> protocol.Problem | None:
+        connection.close()
+        for attachment in self.prompt.attachments:
+            with suppress(FileNotFoundError), default_storage.open(attachment.path) as file:  # Deleted just now.
+                name = f"{attachment.pk}/{attachment.name}"
+                give = protocol.GiveFile(seat=self.turn.seat.key, name=name, content=file.read())
+                if problem := self.link.ask(give, protocol.Done).problem:
+                    return problem
+        return None
 
     def _build_order(self) -> protocol.StartTurn:
         turn, seat, account = self.turn, self.turn.seat, self.turn.account
@@ -86,7 +101,7 @@ class Driver:
             case protocol.CallRetried():
                 self.draft.show("retrying")
             case protocol.PromptAccepted():
-                self._remember_session(event.session)
+                self._update_seat(session=event.session, seen_seq=self.prompt.last_seq)
             case protocol.CallRequested():
                 self.calls[event.id] = open_call(self.turn, event)
                 self.link.send(protocol.Answer(id=event.id, allow=True))
@@ -94,9 +109,16 @@ class Driver:
             case protocol.CallEnded() if call := self.calls.pop(event.id, None):
                 complete_call(call, event)
                 self.link.send(protocol.ForgetCalls(ids=[event.id]))
-                self.context_tokens = call.context_tokens or self.context_tokens
+                if call.context_tokens:
+                    self._update_seat(context_tokens=call.context_tokens)
             case protocol.ToolRequested():
                 self._answer_tool(*self.judge.judge(self._require_actor(), event))
+            case protocol.TeamToolCalled():
+                actor = self._require_actor()
+                recorded = self.judge.record_team_call(
+                    actor, event, offered=bool(self.toolbox.find_tool(actor, event.tool))
+                )
+                self._answer_tool(recorded, self.toolbox.call(actor, event))
             case protocol.TurnEnded():
                 self._finish(event)
 
@@ -114,10 +136,9 @@ class Driver:
             queueing.end_turn(self.turn, Turn.State.STOPPED, Delivery.State.REFUSED, reason=reason)
         raise LeaseLost
 
-    def _remember_session(self, session: UUID) -> None:
+    def _update_seat(self, **fields: object) -> None:
         held = Turn.objects.filter(pk=self.turn.pk, attempt=self.turn.attempt, lease_until__isnull=False)
-        begun = {"wants_fresh_session": False, "context_tokens": 0} if self.prompt.fresh else {}
-        Seat.objects.filter(pk__in=held.values("seat")).update(session=session, seen_seq=self.prompt.last_seq, **begun)
+        Seat.objects.filter(pk__in=held.values("seat")).update(**fields)
 
     def _finish(self, ended: protocol.TurnEnded) -> None:
         self.over = True
@@ -127,4 +148,4 @@ class Driver:
             with fenced(self.turn):
                 queueing.release_turn(self.turn, crashed=True)
         else:
-            outcomes.save_reply(self.claim, ended.reply, context_tokens=self.context_tokens, has_spoken=self.has_spoken)
+            outcomes.save_reply(self.claim, ended.reply, has_spoken=self.toolbox.has_spoken)

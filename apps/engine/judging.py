@@ -9,11 +9,11 @@ from apps.approvals.actions import file_call
 from apps.approvals.models import ToolCall
 from apps.approvals.policy import Policy, Verdict
 from apps.core.permissions import Actor
+from apps.core.prompts import render_prompt
 from apps.engine.leases import fenced
-from apps.engine.prompts import render_prompt
 from apps.hosts.link import Link
 from apps.runner.bubblewrap import WORKSPACE
-from apps.runner.protocol import Answer, PathResolved, Persona, ResolvePath, ToolRequested
+from apps.runner.protocol import Answer, PathResolved, Persona, ResolvePath, TeamToolCalled, ToolRequested
 from apps.turns.models import Turn
 from apps.workers.models import Worker
 
@@ -41,6 +41,11 @@ class Judge:
             return call, _build_answer(request.id, call)
         self.waiting[call.pk], self._asked_at = request.id, time.monotonic()
         return call, None
+
+    def record_team_call(self, actor: Actor, called: TeamToolCalled, *, offered: bool) -> ToolCall:
+        request = ToolRequested(id=called.id, tool=called.tool, input=called.input, workspace=WORKSPACE)
+        with fenced(self.turn):
+            return file_call(actor, self.turn, request, Verdict.ALLOW if offered else Verdict.DENY)
 
     def collect_decisions(self) -> list[tuple[ToolCall, Answer]]:
         decided = self.turn.tool_calls.filter(pk__in=self.waiting).exclude(state=ToolCall.State.PENDING)

@@ -1,11 +1,8 @@
 """Saves how a turn ended: one reply, or one notice that says what to do."""
 
-import re
-
 from django.utils.translation import gettext_noop
 
 from apps.chat.events import post_notice
-from apps.chat.models import Message
 from apps.core.text import make_storable, shorten
 from apps.engine.admission import Claim
 from apps.engine.leases import fenced
@@ -13,9 +10,8 @@ from apps.runner.protocol import Failure, Problem
 from apps.turns import queueing
 from apps.turns.models import Delivery, Seat, Turn
 from apps.turns.routing import plan_route
-from apps.turns.sending import post_as_worker
+from apps.turns.sending import is_repeat, is_silence, post_as_worker
 
-NOOP = re.compile(r"[\s*_`]*(\[NOOP\][\s*_`.]*)?", re.IGNORECASE)
 NOTHING_TO_ADD = gettext_noop("%(worker)s read this and had nothing to add.")
 NO_REPLY = gettext_noop("%(worker)s finished without writing a reply.")
 SESSION_LOST = gettext_noop("%(worker)s's earlier session is gone, so it starts a new one from the channel's history.")
@@ -38,19 +34,19 @@ NOTICES = {
     ),
     Failure.PROVIDER_ERROR: gettext_noop("%(worker)s could not answer: the provider sent an error (%(detail)s)."),
     Failure.CALL_REFUSED: gettext_noop("%(worker)s's model call was refused: %(detail)s"),
+    Failure.HOST_ERROR: gettext_noop("%(worker)s's host could not prepare the turn (%(detail)s)."),
     Failure.CLI_DIED: gettext_noop("%(worker)s's CLI ended unexpectedly (%(detail)s)."),
     Failure.CLI_ERROR: gettext_noop("%(worker)s's CLI reported an error (%(detail)s)."),
 }
 
 
-def save_reply(claim: Claim, text: str, *, context_tokens: int, has_spoken: bool) -> None:
+def save_reply(claim: Claim, text: str, *, has_spoken: bool) -> None:
     """`has_spoken` says that the worker has posted in this turn already."""
     turn, text = claim.turn, make_storable(text).strip()
     direct = any(each.direct for each in claim.deliveries)
-    silent = NOOP.fullmatch(text) or ((has_spoken or not direct) and is_repeat(turn, text))
+    silent = is_silence(text) or ((has_spoken or not direct) and is_repeat(turn, text))
     route = None if silent else plan_route(claim.actor, turn.channel, text)
     with fenced(turn):
-        Seat.objects.filter(pk=turn.seat_id).update(context_tokens=context_tokens)
         if route:
             reply = post_as_worker(turn, text, route)
             queueing.end_turn(turn, Turn.State.DONE, Delivery.State.ANSWERED, outcome=reply)
@@ -64,12 +60,6 @@ def save_reply(claim: Claim, text: str, *, context_tokens: int, has_spoken: bool
             )
             reason = Delivery.Reason.NOTHING_TO_ADD
             queueing.end_turn(turn, Turn.State.DONE, Delivery.State.ANSWERED, reason=reason, outcome=notice)
-
-
-def is_repeat(turn: Turn, text: str) -> bool:
-    """Whether the worker has said just this before, in this chain and channel."""
-    said = Message.objects.filter(chain_id=turn.chain_id, channel=turn.channel, worker=turn.worker)
-    return any(earlier.casefold().split() == text.casefold().split() for earlier in said.values_list("text", flat=True))
 
 
 def save_problem(turn: Turn, problem: Problem) -> None:

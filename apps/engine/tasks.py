@@ -10,12 +10,13 @@ from django_scopes import scope
 
 from apps.core.queues import celery
 from apps.engine import leases
-from apps.engine.admission import Claim, claim_turn, find_queued_turn, wake_waiting_turns
+from apps.engine.admission import Claim, claim_turn, find_queued_turn
 from apps.engine.driver import Driver
 from apps.engine.outcomes import OUR_FAULT
 from apps.hosts.link import Link, LinkDown
 from apps.hosts.models import get_local_host
 from apps.turns import queueing
+from apps.turns.capacity import wake_waiting_turns
 from apps.turns.models import Turn
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,21 @@
+from typing import ClassVar
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.permissions import OPERATOR
 from apps.core.text import validate_slug
+
+
+class PersonManager(BaseUserManager["Person"]):
+    def create_superuser(self, email: str, password: str | None) -> "Person":
+        """For `manage.py createsuperuser`."""
+        from apps.people.actions import save_person
+
+        person = Person(email=email, is_site_admin=True)
+        person.set_password(password)
+        return save_person(OPERATOR, person)
 
 
 class Person(AbstractBaseUser):
@@ -27,7 +40,7 @@ class Person(AbstractBaseUser):
     is_active = models.BooleanField(_("active"), default=True)
     created_at = models.DateTimeField(_("added"), auto_now_add=True)
 
-    objects = BaseUserManager["Person"]()
+    objects: ClassVar[PersonManager] = PersonManager()
     USERNAME_FIELD = EMAIL_FIELD = "email"
     audited = ("email", "name", "handle", "is_site_admin", "is_active")
 

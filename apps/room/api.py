@@ -1,55 +1,58 @@
+"""The API's routes for messages."""
+
 import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 from django.http import StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django_scopes import scope
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from pydantic import ConfigDict
 
-from apps.chat.access import can_read, get_channel, get_message, list_messages
+from apps.chat.access import can_read, find_messages, get_channel, get_message, list_messages
 from apps.chat.models import Channel, Message
-from apps.core.api import Body, Items
+from apps.core.api import Body, Items, Paging
 from apps.core.handler import in_thread
 from apps.core.hub import hub
 from apps.core.permissions import Actor, Permission, Request
+from apps.core.text import make_storable
 from apps.projects.access import find_actor
 from apps.projects.gate import Needs
-from apps.turns.sending import send_message
+from apps.room.files import serve_attachment
+from apps.room.schemas import MessageOut, Posted, describe_messages
+from apps.turns import editing
+from apps.turns.sending import preview_route, send_message
 
 router = Router()
-MESSAGES = "/projects/{project}/channels/{channel}/messages"
+CHANNEL = "/projects/{project}/channels/{channel}"
+MESSAGES = CHANNEL + "/messages"
 MAX_WAIT_SECONDS = 300
 
 
-class MessageIn(Body):
+class Text(Body):
+    model_config = ConfigDict(str_strip_whitespace=False)  # An indented first line is code.
+
     text: str
-    key: str | None = Field(None, max_length=100)
+
+
+class Reply(Text):
     reply_to: int | None = Field(None, ge=1, lt=2**63)
 
-
-class Posted(Schema):
-    id: int
-    seq: int
+    def find_quoted(self, actor: Actor, channel: Channel) -> Message | None:
+        return get_message(actor, channel, self.reply_to) if self.reply_to else None
 
 
-class Author(Schema):
-    kind: str
-    handle: str
+class MessageIn(Reply):
+    key: str | None = Field(None, max_length=100)
 
 
-class MessageOut(Posted):
-    text: str
-    author: Author
-    reply_to: int | None = Field(alias="reply_to_id")
-    created_at: datetime
-    edited_at: datetime | None
-
-    @staticmethod
-    def resolve_author(message: Message) -> dict[str, str]:
-        return {"kind": message.kind, "handle": message.author.handle if message.author else "agentroom"}
+class Preview(Schema):
+    wakes: list[str]
+    refused: list[str]
+    unknown: list[str]
 
 
 class Window(Schema):
@@ -62,8 +65,55 @@ class Window(Schema):
 def post_message(request: Request, project: str, channel: str, body: MessageIn) -> Status:
     actor = request.actor
     found = get_channel(actor, channel)
-    reply_to = get_message(actor, found, body.reply_to) if body.reply_to else None
-    return Status(201, send_message(actor, found, body.text, key=body.key or "", reply_to=reply_to))
+    return Status(
+        201, send_message(actor, found, body.text, key=body.key or "", reply_to=body.find_quoted(actor, found))
+    )
+
+
+@router.post(CHANNEL + "/files", auth=Needs(Permission.POST), response={201: Posted})
+def post_files(
+    request: Request,
+    project: str,
+    channel: str,
+    files: File[list[UploadedFile]],
+    text: Form[str] = "",
+    key: Form[str] = "",
+) -> Status:
+    """A message with attachments, as a multipart form."""
+    found = get_channel(request.actor, channel)
+    return Status(201, send_message(request.actor, found, text, key=make_storable(key)[:100], files=files))
+
+
+@router.get(CHANNEL + "/files/{int:pk}", auth=Needs(Permission.READ_CHANNEL))
+def get_file(request: Request, project: str, channel: str, pk: int) -> HttpResponseBase:
+    return serve_attachment(request, get_channel(request.actor, channel), pk)
+
+
+@router.post(MESSAGES + "/preview", auth=Needs(Permission.POST), response=Preview)
+def preview_message(request: Request, project: str, channel: str, body: Reply) -> Any:
+    found = get_channel(request.actor, channel)
+    route = preview_route(request.actor, found, body.text, reply_to=body.find_quoted(request.actor, found))
+    wakes, refused = ([worker.handle for worker in workers] for workers in (route.wakes, route.refused))
+    return {"wakes": wakes, "refused": refused, "unknown": route.unknown}
+
+
+@router.patch(MESSAGES + "/{int:pk}", auth=Needs(Permission.POST), response={204: None})
+def edit_message(request: Request, project: str, channel: str, pk: int, body: Text) -> Status:
+    editing.edit_message(request.actor, get_message(request.actor, get_channel(request.actor, channel), pk), body.text)
+    return Status(204, None)
+
+
+@router.delete(MESSAGES + "/{int:pk}", auth=Needs(Permission.POST), response={204: None})
+def delete_message(request: Request, project: str, channel: str, pk: int) -> Status:
+    editing.delete_message(request.actor, get_message(request.actor, get_channel(request.actor, channel), pk))
+    return Status(204, None)
+
+
+@router.get("/projects/{project}/search", auth=Needs(Permission.READ_CHANNEL), response=Items[MessageOut])
+def search_messages(request: Request, project: str, q: str, paging: Query[Paging]) -> Any:
+    """Newest first."""
+    found = paging.cut(find_messages(request.actor, q))["items"]
+    return {"items": describe_messages(found, for_guest=request.actor.is_guest)}
 
 
 @router.get(MESSAGES, auth=Needs(Permission.READ_CHANNEL), response=Items[MessageOut])
@@ -76,9 +126,9 @@ def get_messages(request: Request, project: str, channel: str, window: Query[Win
     return StreamingHttpResponse(_wait(request.actor, found, window), content_type="application/json")
 
 
-def _read(actor: Actor, channel: Channel, window: Window) -> list[Message]:
+def _read(actor: Actor, channel: Channel, window: Window) -> list[MessageOut]:
     messages = list_messages(channel, for_guest=actor.is_guest).filter(seq__gt=window.after, deleted_at=None)
-    return list(messages.defer("html", "worker__soul").order_by("seq")[: window.limit])
+    return describe_messages(messages.defer("html").order_by("seq")[: window.limit], for_guest=actor.is_guest)
 
 
 def _read_again(actor: Actor, channel: Channel, window: Window) -> list[MessageOut] | None:
@@ -88,9 +138,7 @@ def _read_again(actor: Actor, channel: Channel, window: Window) -> list[MessageO
             return []
         actor.person.refresh_from_db(fields=["is_active", "is_site_admin"])
         current = find_actor(actor.person, pk=channel.project_id)
-        if current is None or not can_read(current, channel):
-            return None
-        return [MessageOut.from_orm(message) for message in _read(current, channel, window)]
+        return _read(current, channel, window) if current and can_read(current, channel) else None
 
 
 async def _wait(actor: Actor, channel: Channel, window: Window) -> AsyncIterator[bytes]:
@@ -107,4 +155,4 @@ async def _wait(actor: Actor, channel: Channel, window: Window) -> AsyncIterator
             with suppress(TimeoutError):  # Now and then it looks unbidden, in case Redis lost the wake-up.
                 await asyncio.wait_for(news.wait(), min(deadline - loop.time(), 2))
             news.clear()
-    yield b'{"items": [%b]}' % ", ".join(each.model_dump_json() for each in found or []).encode()
+    yield Items[MessageOut](items=found or []).model_dump_json().encode()

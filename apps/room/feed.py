@@ -28,8 +28,8 @@ BEAT_SECONDS = 4
 RECHECK_SECONDS = 30
 # A burst of messages is drawn in a few batches, not one by one.
 BREATHER_SECONDS = 0.005
-BEAT, RECHECK = '{"type": "beat"}', '{"type": "recheck"}'
-_feeds: dict[int, "Feed"] = {}
+BEAT, RECHECK, INBOX = (json.dumps({"type": kind}) for kind in ("beat", "recheck", "inbox"))
+_feeds: dict[int | None, "Feed"] = {}
 
 
 def join_feed(reader: "Reader") -> "Feed":
@@ -41,7 +41,7 @@ def join_feed(reader: "Reader") -> "Feed":
 
 
 class Feed:
-    def __init__(self, project: int) -> None:
+    def __init__(self, project: int | None) -> None:
         self.project = project
         # By the channel that they have open, or None.
         self.readers: dict[int | None, set[Reader]] = defaultdict(set)
@@ -67,7 +67,11 @@ class Feed:
         put = self._events.put_nowait
         beating = asyncio.create_task(self._beat())
         try:
-            with hub.listen("access", lambda _: put(RECHECK)), hub.listen(f"project.{self.project}", put):
+            with (
+                hub.listen("access", lambda _: put(RECHECK)),
+                hub.listen("inbox", put),
+                hub.listen(f"project.{self.project}", put),
+            ):
                 while True:
                     try:
                         await self._handle(await self._events.get() or BEAT)
@@ -91,14 +95,14 @@ class Feed:
                 await _send(text, (each for each in self.readers.get(channel, ()) if not each.sight.is_guest))
             case "changed":
                 self.refresh(channel)
-            case "posted" | "status":
-                if event["type"] == "posted":
-                    self.refresh(channel)
-                # Those who have the channel open learn of a message from its update.
-                groups = (group for key, group in self.readers.items() if key != channel or event["type"] == "status")
-                public = not event.get("members_only", True)
-                readers = (each for group in groups for each in group if channel in each.sight.channels)
-                await _send(text, (each for each in readers if public or not each.sight.is_guest))
+            case "posted":  # Those who have the channel open learn of it from its update.
+                self.refresh(channel)
+                others = (each for key, group in self.readers.items() if key != channel for each in group)
+                await _send(text, (each for each in others if each.sight.sees(channel, event["members_only"])))
+            case "status" | "board":
+                await _send(text, (each for each in self._everyone() if each.sight.sees(channel, members_only=True)))
+            case "inbox":
+                await _send(INBOX, (each for each in self._everyone() if each.sight.person in event["people"]))
             case "recheck" | "beat":
                 if event["type"] == "recheck":
                     await self._recheck()

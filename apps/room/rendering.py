@@ -12,7 +12,12 @@ from apps.turns.access import list_active_turns
 from apps.turns.models import Delivery
 
 # What each kind of card shows, so that it is fetched only for the messages that have it.
-CARD_RELATIONS = {"approval": ["approval__decided_by"], "retry": ["turn"], "continue": ["paused_chain"]}
+CARD_RELATIONS = {
+    "approval": ["approval__decided_by"],
+    "continue": ["paused_chain"],
+    "question": ["question__answer__person"],
+    "retry": ["turn"],
+}
 # Past either, loading the page again is cheaper than catching up.
 MAX_CHANGES = 300
 MAX_CHARACTERS = 2**19
@@ -22,7 +27,10 @@ def render_messages(channel: Channel, messages: Iterable[Message], *, for_guest:
     messages = list(messages)
     deliveries = Delivery.objects.select_related("worker").defer("worker__soul").order_by("id")
     prefetch_related_objects(messages, Prefetch("deliveries", deliveries))
-    prefetch_related_objects([each for each in messages if each.reply_to_id], "reply_to__person", "reply_to__worker")
+    prefetch_related_objects(
+        [each for each in messages if each.reply_to_id], "reply_to__person", "reply_to__worker", "reply_to__channel"
+    )
+    prefetch_related_objects([each for each in messages if each.has_files], "attachments")
     for card, relations in CARD_RELATIONS.items():
         prefetch_related_objects([each for each in messages if each.card == card], *relations)
     return render_to_string("room/messages.html", _context(channel, for_guest, messages=messages))
@@ -54,4 +62,4 @@ def build_update(channel_id: int, *, after: int, for_guest: bool) -> dict[str, A
 
 
 def _context(channel: Channel, for_guest: bool, **more: Any) -> dict[str, Any]:
-    return {"channel": channel, "slug": channel.project.slug, "for_guest": for_guest, **more}
+    return {"channel": channel, "slug": channel.project.slug, "for_guest": for_guest, "cards": CARD_RELATIONS, **more}

@@ -15,16 +15,24 @@ from apps.projects.access import find_actor
 @dataclass(frozen=True)
 class Sight:
     person: int
-    project: int
+    # None on a page outside any project, which hears only of the inbox.
+    project: int | None
     is_guest: bool
     channels: frozenset[int]
+
+    def sees(self, channel: int, members_only: bool) -> bool:
+        return channel in self.channels and not (members_only and self.is_guest)
 
 
 def find_sight(session_key: str | None, permission: Permission, **project: object) -> Sight | None:
     request = HttpRequest()
     request.session = SessionStore(session_key)
     person = get_user(request)
-    actor = find_actor(person, **project) if person.is_authenticated else None
+    if not person.is_authenticated:
+        return None
+    if not any(project.values()):
+        return Sight(person.pk, None, False, frozenset())
+    actor = find_actor(person, **project)
     if actor is None or not actor.can(permission):
         return None
     with scope(project=actor.project.pk):

@@ -1,4 +1,4 @@
-"""The socket of a project's pages. It only listens: every write is a POST."""
+"""The socket that every page opens. It only listens: every write is a POST."""
 
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -29,7 +29,7 @@ class Reader(AsyncWebsocketConsumer):
         query = QueryDict(self.scope["query_string"])
         self.session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, "")
         self.channel, self.rev = read_number(query.get("channel")), read_number(query.get("after")) or 0
-        slug = self.scope["url_route"]["kwargs"]["project"]
+        slug = self.scope["url_route"]["kwargs"].get("project")
         sight = None
         if _is_from_our_page(headers):
             sight = await in_thread(lambda: find_sight(self.session_key, self.permission, slug=slug))

@@ -1,15 +1,21 @@
+from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
 
 from apps.chat import access
-from apps.chat.models import MAX_MESSAGE_CHARACTERS, Channel, Message
+from apps.chat.inbox import mark_read
+from apps.chat.models import MAX_MESSAGE_CHARACTERS, Channel, Message, ReadMark
+from apps.chat.search import find_excerpt
 from apps.core.buttons import button
 from apps.core.permissions import Actor, Permission, Request, requires
-from apps.core.text import make_storable, read_number
+from apps.core.text import read_number
 from apps.room.rendering import render_messages, render_working
-from apps.turns.sending import send_message
+from apps.runner.protocol import MAX_FILE_BYTES
+from apps.turns.commands import list_commands
+from apps.workers.models import Worker
 
 PAGE_SIZE = 50
 
@@ -28,6 +34,7 @@ def show_channel(request: Request, project: str, channel: str) -> HttpResponse:
     found = access.get_channel(actor, channel)
     until = found.last_seq if at is None else min(at + PAGE_SIZE // 2, found.last_seq)
     team = list(access.list_team(found).select_related("account"))
+    read = ReadMark.objects.filter(channel=found, person=actor.person).first()
     context = {
         **_load_history(actor, found, before=until + 1),
         "at": at,
@@ -36,9 +43,25 @@ def show_channel(request: Request, project: str, channel: str) -> HttpResponse:
         "team": team,
         "is_scripted": any(worker.account and worker.account.scripted for worker in team),
         "can_post": access.can_post(actor, found),
-        "max_characters": MAX_MESSAGE_CHARACTERS,
+        "guests": found.participants.filter(as_guest=True).select_related("person"),
+        "parent": found.parent if found.parent and access.can_read(actor, found.parent) else None,
+        "read_seq": read.seq if read else 0,
+        "suggestions": _list_suggestions(actor, found, team),
+        "limits": {"characters": MAX_MESSAGE_CHARACTERS, "file": MAX_FILE_BYTES, "request": settings.MAX_REQUEST_BYTES},
     }
     return render(request, "room/channel.html", context)
+
+
+def _list_suggestions(actor: Actor, channel: Channel, team: list[Worker]) -> list[dict[str, str]]:
+    """For the composer to complete. A guest is not told who else is in the project."""
+    workers = team if access.can_address(actor, channel) else []
+    found = [(str(worker), f"{worker.name}: {worker.role}") for worker in workers]
+    if len(found) > 1:
+        found.append(("@all", _("Every worker in this channel")))
+    if not actor.is_guest:
+        found += [(f"@{person.handle}", person.display_name) for person in access.list_audience(channel)[:500]]
+    found += [(f"/{command.name}", str(command.help)) for command in list_commands(actor)]
+    return [{"text": text, "about": about} for text, about in found]
 
 
 @requires(Permission.READ_CHANNEL)
@@ -59,17 +82,18 @@ def _load_history(actor: Actor, channel: Channel, *, before: int) -> dict[str, o
     }
 
 
-@button(Permission.POST)
-def post_message(request: Request, project: str, channel: str) -> None:
-    actor, form = request.actor, request.POST
-    found = access.get_channel(actor, channel)
-    quoted = read_number(form.get("reply_to"))
-    send_message(
-        actor,
-        found,
-        form.get("text", "").replace("\r\n", "\n"),
-        key=make_storable(form.get("key", ""))[:100],
-        reply_to=access.get_message(actor, found, quoted) if quoted else None,
+@button(Permission.READ_CHANNEL)
+def note_read(request: Request, project: str, channel: str) -> None:
+    mark_read(request.actor, access.get_channel(request.actor, channel), read_number(request.POST.get("seq")) or 0)
+
+
+@requires(Permission.READ_CHANNEL)
+def search(request: Request, project: str) -> HttpResponse:
+    query, before = request.GET.get("q", ""), read_number(request.GET.get("before"))
+    found = list(access.find_messages(request.actor, query, before=before)[: PAGE_SIZE + 1])
+    hits = [(message, find_excerpt(message.text, query)) for message in found[:PAGE_SIZE]]
+    return render(
+        request, "room/search.html", {"query": query, "hits": hits, "more": found[PAGE_SIZE:] and hits[-1][0].pk}
     )
 
 

@@ -5,10 +5,11 @@ import logging
 import signal
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
+from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
-from apps.runner import protocol
+from apps.runner import files, protocol
 from apps.runner.config import HostConfig
 from apps.runner.relay import Relay
 from apps.runner.seats import Seats
@@ -63,6 +64,10 @@ class Connection:
                 self.write(protocol.PathResolved(ref=operation.ref, path=path).encode())
             case protocol.CheckEndpoint():
                 self._in_background(self._check(operation))
+            case protocol.GiveFile():
+                self._in_background(self._give(operation))
+            case protocol.TakeFile():
+                self._in_background(self._take(operation))
             case protocol.RemoveSeats():
                 self._in_background(self._remove(operation))
 
@@ -89,6 +94,28 @@ class Connection:
     async def _check(self, operation: protocol.CheckEndpoint) -> None:
         problem = await self.relay.check(operation.endpoint, operation.model)
         self.write(protocol.Done(ref=operation.ref, problem=problem).encode())
+
+    async def _give(self, operation: protocol.GiveFile) -> None:
+        problem = None
+        try:
+            folders = self.seats.config.folders(operation.seat)
+            await asyncio.to_thread(files.give_file, folders, operation.name, operation.content)
+        except (OSError, ValueError) as error:
+            problem = protocol.Problem(failure=protocol.Failure.HOST_ERROR, detail=str(error))
+        self.write(protocol.Done(ref=operation.ref, problem=problem).encode())
+
+    async def _take(self, operation: protocol.TakeFile) -> None:
+        seat = operation.seat
+        path, workspace = (PurePosixPath(self.seats.resolve(seat, each)) for each in (operation.path, "."))
+        try:
+            if not path.is_relative_to(workspace) or ".." in path.parts:
+                raise files.Unreadable("It is outside the working directory.")
+            content = await asyncio.to_thread(
+                files.take_file, self.seats.config.folders(seat), path.relative_to(workspace)
+            )
+            self.write(protocol.FileTaken(ref=operation.ref, content=content).encode())
+        except files.Unreadable as error:
+            self.write(protocol.FileTaken(ref=operation.ref, problem=str(error)).encode())
 
     async def _remove(self, operation: protocol.RemoveSeats) -> None:
         for seat in operation.seats:

@@ -7,6 +7,7 @@ import socket
 
 from aiohttp import web
 
+from apps.runner import room
 from apps.runner.protocol import Failure, Problem
 from apps.runner.relay import MESSAGES, Relay, refuse
 from apps.runner.screening import Refused, screen_request
@@ -39,6 +40,12 @@ class Gateway:
             self.isolated or hmac.compare_digest(request.headers.get("x-api-key", "").encode(), self.token.encode())
         ):
             return refuse("Wrong gateway token.", 403)
+        if request.path == room.PATH:
+            if request.method != "POST":
+                return web.Response(status=405)
+            if request.content_length is None or request.content_length > room.MAX_BODY_BYTES:
+                return refuse("A request must state its length, which is at most 1 MB.", 413)
+            return await room.serve_room(turn, await request.content.read())
         if request.method != "POST" or request.path not in (MESSAGES, f"{MESSAGES}/count_tokens"):
             return refuse("The gateway does not serve this path.", 404)
         if request.content_length is None or request.content_length > MAX_BODY_BYTES:

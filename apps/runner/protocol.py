@@ -10,11 +10,29 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+MAX_FILE_BYTES = 25 * 2**20
 MAX_FRAME_BYTES = 48 * 2**20
+# Where a sandbox sees what `GiveFile` sent.
+GIVEN_FILES = "/given/files"
+MAX_NESTING = 40
+
+
+def clean_json(value: Any, depth: int = 0) -> Any:
+    """What a CLI sent, fit for a frame. JavaScript's strings can hold half a surrogate pair, which UTF-8 cannot."""
+    if depth > MAX_NESTING:
+        raise ValueError("It is nested too deeply.")
+    match value:
+        case str():
+            return value.encode(errors="replace").decode()
+        case list():
+            return [clean_json(item, depth + 1) for item in value]
+        case dict():
+            return {clean_json(key): clean_json(item, depth + 1) for key, item in value.items()}
+    return value
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class Frame(Value):
@@ -34,6 +52,7 @@ class Failure(StrEnum):
     SESSION_MISSING = "session_missing"
     CLI_DIED = "cli_died"
     CLI_ERROR = "cli_error"
+    HOST_ERROR = "host_error"
 
 
 class Problem(Value):
@@ -49,6 +68,13 @@ class Endpoint(Value):
     scripted: bool = False
 
 
+class TeamTool(Value):
+    name: str
+    description: str
+    # A JSON schema.
+    arguments: dict[str, Any]
+
+
 class Persona(Value):
     """All that a CLI process is started with. A change restarts it and resumes its session."""
 
@@ -56,6 +82,7 @@ class Persona(Value):
     model: str
     instructions: str
     tools: tuple[str, ...]
+    team_tools: tuple[TeamTool, ...] = ()
 
 
 # Operations: server to runner.
@@ -109,6 +136,19 @@ class ResolvePath(Frame):
     path: str
 
 
+class GiveFile(Frame):
+    op: Literal["give_file"] = "give_file"
+    seat: UUID
+    name: str
+    content: bytes = Field(repr=False)
+
+
+class TakeFile(Frame):
+    op: Literal["take_file"] = "take_file"
+    seat: UUID
+    path: str
+
+
 class RemoveSeats(Frame):
     op: Literal["remove_seats"] = "remove_seats"
     seats: list[UUID]
@@ -147,6 +187,14 @@ class ToolRequested(Question):
     workspace: str
 
 
+class TeamToolCalled(Question):
+    """The answer's text is the tool's result, and `allow` says whether it succeeded."""
+
+    event: Literal["team_tool_called"] = "team_tool_called"
+    tool: str
+    input: dict[str, Any]
+
+
 class CallRequested(Question):
     event: Literal["call_requested"] = "call_requested"
     model: str
@@ -183,17 +231,36 @@ class PathResolved(Frame):
     path: str
 
 
+class FileTaken(Frame):
+    event: Literal["file_taken"] = "file_taken"
+    content: bytes = Field(default=b"", repr=False)
+    problem: str = ""
+
+
 class Done(Frame):
     event: Literal["done"] = "done"
     problem: Problem | None = None
 
 
-Operation = StartTurn | StopTurn | Answer | GetStatus | ForgetCalls | CheckEndpoint | ResolvePath | RemoveSeats
+Operation = (
+    StartTurn
+    | StopTurn
+    | Answer
+    | GetStatus
+    | ForgetCalls
+    | CheckEndpoint
+    | ResolvePath
+    | GiveFile
+    | TakeFile
+    | RemoveSeats
+)
 Event = (
     PromptAccepted
     | TextWritten
     | CallRetried
     | ToolRequested
+    | TeamToolCalled
+    | FileTaken
     | CallRequested
     | CallEnded
     | TurnEnded

@@ -21,6 +21,7 @@ REPLY_HEADERS = ("anthropic-ratelimit-", "retry-after", "x-should-retry", "reque
 # Counts come last in a stream. Reading on after a stop gets them, but pays for what is written meanwhile.
 DRAIN_SECONDS = 10
 TIMEOUT = aiohttp.ClientTimeout(total=None, connect=6, sock_read=600)
+NOT_AN_API = Problem(failure=Failure.UNREACHABLE, detail="what answers there is not a Messages API")
 NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
 
 
@@ -67,9 +68,7 @@ class Relay:
             return _unreachable(error)
         if reply.status != 200:
             return _explain(reply.status, content, endpoint)
-        if b'"usage"' not in content:
-            return Problem(failure=Failure.PROVIDER_ERROR, detail="The reply is not from a Messages API.")
-        return None
+        return None if b'"usage"' in content else NOT_AN_API
 
     async def count_tokens(self, turn: Turn, request: web.BaseRequest, body: bytes) -> web.Response:
         try:
@@ -105,6 +104,9 @@ class Relay:
                 turn.over.add_done_callback(drain)
                 call.meter = Meter(streaming=False)  # From here on, the provider may bill us.
                 async with await self._post(endpoint, request.path_qs, call.body, _headers(request)) as reply:
+                    if reply.status == 200 and reply.content_type not in ("text/event-stream", "application/json"):
+                        call.meter, turn.call_problem = None, NOT_AN_API
+                        return refuse(NOT_AN_API.detail)
                     if reply.status == 200:
                         turn.call_problem = None
                         return await call.stream(reply)

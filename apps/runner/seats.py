@@ -11,7 +11,7 @@ from apps.runner.bubblewrap import WORKSPACE, find_bubblewrap
 from apps.runner.config import HostConfig
 from apps.runner.gateway import Gateway
 from apps.runner.paths import resolve_path
-from apps.runner.protocol import Failure, Problem, StartTurn, TurnEnded
+from apps.runner.protocol import GIVEN_FILES, Failure, Problem, StartTurn, TurnEnded
 from apps.runner.relay import Relay
 from apps.runner.runtimes import RUNTIMES, Runtime
 from apps.runner.sandbox import Sandbox, StartFailed, Unconfined
@@ -110,6 +110,9 @@ class Seats:
 
     async def _converse(self, seat: Seat, cli: Cli, turn: Turn) -> TurnEnded:
         cli.gateway.turn = turn
+        # With no sandbox, nothing is mounted where the prompt says that files are.
+        prompt = turn.order.prompt.replace(f'path="{GIVEN_FILES}/', f'path="{cli.runtime.sandbox.given}/files/')
+        turn.order = turn.order.model_copy(update={"prompt": prompt})
         work = asyncio.create_task(cli.runtime.run(turn))
         either: list[asyncio.Future] = [work, turn.over]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_noop
 from apps.audit import actions as audit
 from apps.chat.access import list_channels
 from apps.chat.events import lock_channel, mark_changed, post_notice
+from apps.core.locks import lock_project
 from apps.core.permissions import Actor
 from apps.turns.models import Chain, Delivery, Seat, Turn
 from apps.turns.queueing import advance_seat, end_turn, update_deliveries, update_turn
@@ -45,16 +46,19 @@ def retry_turn(actor: Actor, turn: Turn) -> None:
         raise ValidationError(_("This turn has been retried already, or did not fail."), code="conflict")
     update_turn(turn, retried=True)
     mark_changed([turn.outcome_id])
-    _deliver_again(turn.deliveries.all(), start_chain(actor, turn, trust=turn.chain.trust), direct=True)
+    _deliver_again(
+        turn.deliveries.filter(message__deleted_at=None), start_chain(actor, turn, trust=turn.chain.trust), direct=True
+    )
 
 
 @transaction.atomic
 def continue_chain(actor: Actor, chain: Chain) -> None:
     """Gives the paused deliveries a new allowance, in the channels that the actor can read."""
     assert chain.limit_notice
+    lock_project(chain.project_id)
     paused = chain.deliveries.filter(state=Delivery.State.PAUSED, seat__channel__in=list_channels(actor))
     channels = {chain.limit_notice.channel, *(each.seat.channel for each in paused if each.seat)}
-    for channel in sorted(channels, key=lambda channel: -channel.pk):
+    for channel in channels:
         lock_channel(channel)
     if not Chain.objects.filter(pk=chain.pk, continued=False).update(continued=True):
         raise ValidationError(_("Someone has continued this already."), code="conflict")

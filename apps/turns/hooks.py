@@ -9,12 +9,13 @@ from apps.hosts.link import Link
 from apps.hosts.models import get_local_host
 from apps.projects.jobs import ProjectPurging
 from apps.runner.protocol import Done, RemoveSeats
-from apps.turns import queueing
+from apps.turns import queueing, seat_commands, side_channels  # noqa: F401  Importing them adds their commands.
 from apps.turns.models import Delivery, Seat, Turn
 from apps.turns.views import TURNS
 from apps.workers.actions import WorkerRetired
 
 navigation.append(TURNS.link("work", 40))
+on(queueing.TurnEnded)(side_channels.report_when_quiet)
 
 
 def release_expired_turns() -> None:
@@ -44,7 +45,7 @@ clock_duties += [release_expired_turns, resend_queued_turns]
 @on(WorkerRetired)
 def end_retired_turns(event: WorkerRetired) -> None:
     refused = {"state": Delivery.State.REFUSED, "reason": Delivery.Reason.RETIRED}
-    for seat in Seat.objects.filter(worker=event.worker).select_related("channel").order_by("-channel"):
+    for seat in Seat.objects.filter(worker=event.worker).select_related("channel"):
         lock_channel(seat.channel)
         owed = seat.deliveries.filter(state__in=[Delivery.State.QUEUED, Delivery.State.PAUSED])
         queueing.update_deliveries(owed, **refused)

@@ -22,7 +22,8 @@ class Seat(ProjectRow):
     # The last message that its CLI session was told of.
     seen_seq = models.BigIntegerField(default=0)
     context_tokens = models.IntegerField(default=0)
-    wants_fresh_session = models.BooleanField(default=False)
+    # A session that was last told of anything before this message is not resumed.
+    fresh_after_seq = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["channel", "worker", "trust"], name="one_seat_per_place")]
@@ -66,6 +67,8 @@ class Turn(ProjectRow):
     # Its reply, or the notice of why there is none.
     outcome = models.OneToOneField(Message, models.SET_NULL, null=True, related_name="turn")
     retried = models.BooleanField(default=False)
+    # The board's task that its cost counts towards.
+    task_id = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(_("started"), auto_now_add=True)
     ended_at = models.DateTimeField(_("ended"), null=True)
 
@@ -74,7 +77,10 @@ class Turn(ProjectRow):
         constraints = [
             models.UniqueConstraint(fields=["seat"], condition=models.Q(ended_at=None), name="one_turn_per_seat")
         ]
-        indexes = [models.Index(fields=["project", "id"], name="turn_list")]
+        indexes = [
+            models.Index(fields=["project", "id"], name="turn_list"),
+            models.Index(fields=["task_id"], condition=models.Q(task_id__isnull=False), name="turn_task"),
+        ]
 
     def __str__(self) -> str:
         return f"#{self.pk}"
@@ -106,6 +112,7 @@ class Delivery(ProjectRow):
         RETIRED = "retired", _("not woken: it has retired")
         NO_ACCOUNT = "no_account", _("not woken: its account is no longer shared with this project")
         STARTER_GONE = "starter_gone", _("not woken: the person who asked no longer has access")
+        TASK_CHANGED = "task_changed", _("not woken: the task has moved on")
         DELETED = "deleted", _("not woken: the message was deleted")
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="deliveries", db_index=False)

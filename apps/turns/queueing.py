@@ -31,6 +31,13 @@ class TurnEnded:
     turn: Turn
 
 
+@dataclass(frozen=True)
+class TurnClaimed:
+    turn: Turn
+    # The ids of those that it answers.
+    messages: set[int]
+
+
 def deliver(message: Message, chain: Chain, workers: Iterable[Worker], *, direct: bool) -> None:
     channel = message.channel
     for worker in workers:
@@ -85,6 +92,16 @@ def _pause(channel: Channel, chain: Chain, deliveries: list[Delivery]) -> None:
     if chain.limit_notice_id is None or chain.continued:
         notice = post_notice(channel, CHAIN_LIMIT, card="continue", turns=chain.turns_used)
         Chain.objects.filter(pk=chain.pk).update(limit_notice=notice, continued=False)
+
+
+def withdraw_deliveries(message: Message, reason: str) -> None:
+    """Those that no worker has read yet. A queued turn that is left with nothing to answer ends."""
+    unread = message.deliveries.filter(state__in=[Delivery.State.QUEUED, Delivery.State.PAUSED])
+    turns = list(Turn.objects.filter(pk__in=unread.values("turn"), ended_at=None))
+    update_deliveries(unread, state=Delivery.State.REFUSED, reason=reason, turn=None)
+    for turn in turns:
+        if not turn.deliveries.exists():
+            end_turn(turn, Turn.State.STOPPED, Delivery.State.REFUSED)
 
 
 def send_turn(turn: Turn, *, delay: float = 0) -> None:

@@ -1,6 +1,6 @@
 """Decides whom a message wakes. It writes nothing, so the composer's preview asks the same question."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from apps.chat.access import can_address, list_audience
 from apps.chat.mentions import EVERYONE, Parsed, parse_message
@@ -28,14 +28,20 @@ class Route:
         workers = {worker.handle for worker in (*self.team, *self.refused)}
         return self.parsed.render(workers | {person.handle for person in self.people})
 
+    def silenced(self) -> "Route":
+        """The same text, waking nobody."""
+        return replace(self, wakes=[], refused={}, unknown=[])
+
     @property
     def team_handles(self) -> str:
         return ", ".join(map(str, self.team)) or "—"
 
 
-def plan_route(actor: Actor, channel: Channel, text: str, *, reply_to: Message | None = None) -> Route:
+def plan_route(
+    actor: Actor, channel: Channel, text: str, *, reply_to: Message | None = None, follow_mentions: bool = True
+) -> Route:
     """The writer is `actor.worker` if there is one, and else the person."""
-    parsed = parse_message(text)
+    parsed = parse_message(text) if follow_mentions else Parsed(parse_message(text).tokens)
     workers = {worker.handle: worker for worker in list_workers().only("handle", "name", "coordinator")}
     here = None if channel.has_all_workers else set(channel.workers.values_list("pk", flat=True))
     route = Route(parsed, [worker for worker in workers.values() if here is None or worker.pk in here])
@@ -52,8 +58,9 @@ def plan_route(actor: Actor, channel: Channel, text: str, *, reply_to: Message |
     named = [*(workers[name] for name in handles if name in workers), *named]
     if reply_to and reply_to.worker:
         named.insert(0, reply_to.worker)
-    addresses_people = route.people or (reply_to and reply_to.person and reply_to.person != actor.person)
-    if not (named or actor.worker or addresses_people) and can_address(actor, channel):
+    if reply_to and reply_to.person and reply_to.channel_id == channel.pk and reply_to.person != actor.person:
+        route.people.append(reply_to.person)
+    if not (named or actor.worker or route.people) and can_address(actor, channel):
         named = _find_coordinator(channel, route.team)
     for worker in dict.fromkeys(named):
         if worker != actor.worker:

@@ -10,7 +10,7 @@ from apps.accounts.access import list_usable_accounts
 from apps.accounts.actions import share_account
 from apps.audit import actions as audit
 from apps.core import registries
-from apps.core.locks import lock
+from apps.core.locks import lock_project
 from apps.core.permissions import Actor
 from apps.workers.access import list_workers
 from apps.workers.models import Worker
@@ -29,7 +29,7 @@ def choose_colour() -> str:
 
 @transaction.atomic
 def save_worker(actor: Actor, worker: Worker, *, can_message: Iterable[Worker] | None = None) -> Worker:
-    lock(f"workers.{worker.project_id}")
+    lock_project(worker.project_id)
     if worker.handle == "all":
         raise ValidationError({"handle": _("@all already means every worker.")})
     if worker.account is None or not list_usable_accounts(actor).filter(pk=worker.account.pk).exists():
@@ -44,7 +44,7 @@ def save_worker(actor: Actor, worker: Worker, *, can_message: Iterable[Worker] |
 
 @transaction.atomic
 def retire_worker(actor: Actor, worker: Worker) -> None:
-    lock(f"workers.{worker.project_id}")
+    lock_project(worker.project_id)
     changes: audit.Changes = {"account": [str(worker.account), None]}
     Worker.objects.filter(pk=worker.pk).update(retired_at=timezone.now(), account=None, coordinator=False)
     worker.refresh_from_db()

@@ -1,5 +1,7 @@
 // Keeps the list of messages equal to what a fresh load would show.
 import "./composer.js";
+import "./message-menu.js";
+import "./reading.js";
 import { showWorking } from "./drafts.js";
 import { position } from "./live.js";
 import { formats, localiseTimes } from "./times.js";
@@ -26,7 +28,12 @@ function decorate() {
 
 function place(message) {
   const known = document.getElementById(message.id);
-  if (known) return known.replaceWith(message);
+  if (known) {
+    // Where only the delivery states differ, the rest stays: a frame would reload, and typing in a card be lost.
+    const [was, is] = [known, message].map((each) => each.querySelector(".deliveries"));
+    const body = (each) => `${each.querySelector(".prose")?.innerHTML} ${each.querySelector(".card")?.className}`;
+    return was && is && body(known) === body(message) ? was.replaceWith(is) : known.replaceWith(message);
+  }
   const last = list.lastElementChild;
   // Anything else belongs to a stretch of history that is not loaded.
   if (!document.getElementById("newer") && (!last || seqOf(message) > seqOf(last))) list.append(message);

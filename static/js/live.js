@@ -1,4 +1,4 @@
-// The project's socket. Each frame becomes a `live:TYPE` event on the document.
+// The page's socket. Each frame becomes a `live:TYPE` event on the document.
 const NO_ACCESS = 4403;
 const SILENCE_MS = 15000;
 // The open channel, and the number of its last event that this page has. A reconnect catches up from there.
@@ -21,7 +21,7 @@ export function connect() {
   socket.onopen = () => {
     offline.hidden = true;
     document.body.dataset.connected = "";
-    if (failures) document.dispatchEvent(new CustomEvent("live:sidebar"));
+    if (failures) for (const type of ["sidebar", "inbox"]) document.dispatchEvent(new CustomEvent(`live:${type}`));
     failures = 0;
   };
   socket.onmessage = ({ data }) => {

@@ -1,5 +1,6 @@
 // What every page does.
 import "./controls.js";
+import "./inbox.js";
 import "./sidebar.js";
 import { connect } from "./live.js";
 import { localiseTimes } from "./times.js";

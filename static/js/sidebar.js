@@ -1,4 +1,4 @@
-// Marks where we are, and keeps each worker's status live.
+// Marks where we are, and keeps unread marks and each worker's status live.
 const sidebar = document.getElementById("sidebar");
 const STATES = ["waiting", "running", "queued"];
 let turns = new Map();
@@ -14,7 +14,7 @@ function showStatus() {
 }
 
 function start() {
-  const here = [...sidebar.querySelectorAll(".places a")]
+  const here = [...sidebar.querySelectorAll(".places > a, #team > a")]
     .filter((link) => link.pathname === location.pathname || (link.pathname !== "/" && location.pathname.startsWith(link.pathname)))
     .sort((a, b) => b.pathname.length - a.pathname.length);
   here[0]?.setAttribute("aria-current", "page");
@@ -27,6 +27,11 @@ if (sidebar) {
   start();
   sidebar.addEventListener("htmx:afterSwap", start);
   document.addEventListener("live:sidebar", () => htmx.trigger(sidebar, "outdated"));
+  document.addEventListener("live:posted", ({ detail }) => {
+    const link = sidebar.querySelector(`[data-channel="${detail.channel}"]`);
+    if (link) link.classList.add("unread");
+    else htmx.trigger(sidebar, "outdated"); // A closed channel has come back.
+  });
   document.addEventListener("live:status", ({ detail }) => {
     if (STATES.includes(detail.state)) turns.set(detail.turn, detail);
     else turns.delete(detail.turn);

@@ -3,16 +3,8 @@ import threading
 from playwright.sync_api import expect
 
 from tests.support.model import KEY, say, use
+from tests.support.pages import press, send
 from tests.support.site import PASSWORD, Team, wait_until
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def send(page, text):
-    page.get_by_role("textbox", name="Message").fill(text)
-    page.keyboard.press("Enter")
 
 
 def start_wizard(site, open_page):

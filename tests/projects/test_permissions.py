@@ -4,6 +4,7 @@ import re
 from uuid import uuid4
 
 import pytest
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.http import HttpResponse
 from django.urls import URLResolver, get_resolver, path
@@ -12,16 +13,17 @@ from django_scopes import ScopeError, scope
 from agentroom.api import api
 from apps.approvals.actions import file_call
 from apps.approvals.policy import Verdict
+from apps.board.models import Task
 from apps.chat.events import post_notice
-from apps.chat.models import Message
+from apps.chat.models import Message, Participant
 from apps.core.permissions import OPERATOR, Permission
 from apps.hosts.models import get_local_host
 from apps.projects.actions import save_project
 from apps.projects.gate import Needs
 from apps.projects.models import Membership, Project
+from apps.questions.models import Question
 from apps.room.urls import socket_urlpatterns
 from apps.runner.protocol import ToolRequested
-from apps.turns.models import Turn
 
 LADDER = ["anonymous", "outsider", "guest", "member", "admin", "owner"]
 # The least that each route needs. "outsider" is anyone who is signed in, and "owner" a site admin.
@@ -31,11 +33,17 @@ LEAST = {
         health account_login account_inactive account_reset_password account_reset_password_from_key
         account_reset_password_from_key_done""",
     "outsider": """
-        home profile account_logout account_change_password account_set_password tokens tokens-add tokens-act get_projects""",
-    "guest": "project sidebar get_project",
+        home profile account_logout account_change_password account_set_password tokens tokens-add tokens-act get_projects
+        inbox inbox-latest inbox-dismiss""",
+    "guest": "project sidebar search get_project get_channels search_messages",
     "member": """
         channel channel-history channel-post channel-stop workers workers-detail turns turn-stop turn-retry
-        chain-continue costs approvals approval-decide
+        chain-continue costs approvals approval-decide question-answer direct attachment
+        channels channels-detail channels-add channels-edit channels-act channel-read channel-preview
+        message-source message-edit message-delete message-aside participant-remove
+        board tasks tasks-detail tasks-add tasks-edit tasks-act task-move task-aside
+        get_tasks create_task move_task get_questions answer_question create_channel set_participant remove_participant
+        post_files get_file preview_message edit_message delete_message participant-set
         get_workers get_turns stop_turn retry_turn get_usage get_approvals decide post_message get_messages""",
     "admin": """
         audit members members-detail members-add members-edit members-act project-settings setup-team
@@ -66,8 +74,14 @@ def list_operations():
 @pytest.fixture
 def rows(cast):
     """For each family of routes, the id of a row that exists."""
-    message = cast.say("Hello")
-    turn = Turn.objects.get()
+    message = cast.say("Hello", files=[ContentFile(b"notes", "notes.txt")])
+    seat = cast.claim("lead")
+    turn = seat.turn
+    seat.call("ask_user", question="Why?")
+    seat.call("create_task", title="A task")
+    cast.channel.opened_by = cast.people["member"]
+    cast.channel.save(update_fields=["opened_by"])
+    place = Participant.objects.create(project=cast.project, channel=cast.channel, person=cast.people["member"])
     request = ToolRequested(id=uuid4(), tool="Bash", input={"command": "ls"}, workspace="/workspace")
     call = file_call(cast.actor("member"), turn, request, Verdict.ASK)
     turn.chain.limit_notice = post_notice(cast.channel, "Paused", card="continue")
@@ -83,13 +97,19 @@ def rows(cast):
         "chains": turn.chain_id,
         "approvals": call.pk,
         "messages": message.pk,
+        "files": message.attachments.get().pk,
+        "channels": cast.channel.pk,
+        "participants": place.pk,
+        "questions": Question.objects.get().pk,
+        "tasks": Task.objects.get().pk,
     }
 
 
 def fill(route, rows, project="shop"):
     if route.startswith("^password/"):
         return "/password/1-abc/"
-    values = {"project": project, "channel": "general", "action": "delete", "email": "guest@example.com", "key": "x"}
+    values = {"project": project, "channel": "general", "email": "member@example.com", "key": "x", "number": "1"}
+    values["action"] = "close" if "/channels/" in route else "cancel" if "/tasks/" in route else "delete"
     route = re.sub(r"([\w-]+)/[<{]int:pk[>}]", lambda found: f"{found[1]}/{rows[found[1]]}", route)
     return "/" + re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda found: values[found[1]], route).lstrip("/")
 
@@ -101,6 +121,11 @@ def is_let_in(call):
     assert response.status_code != 500
     to_sign_in = response.status_code == 302 and response.url.startswith("/sign-in/?next=")
     return not to_sign_in and response.status_code not in (401, 403, 404)
+
+
+def write_as(cast, who, rows):
+    """Nobody may edit another's message."""
+    Message.objects.filter(pk=rows["messages"]).update(person=cast.people.get(who, cast.people["member"]))
 
 
 def should_be_let_in(name, who):
@@ -122,7 +147,9 @@ def test_pages_admit_exactly_whom_they_should(cast, rows, who):
         url = fill(str(page.pattern), rows)
         cast.browser.cache_clear()  # One of the pages signs them out.
         client, expected = cast[who], should_be_let_in(page.name, who)
-        answers = [is_let_in(lambda: call(url)) for call in (client.get, client.post)]  # noqa: B023
+        write_as(cast, who, rows)
+        form = {"person": cast.people["member"].pk} if page.name == "participant-set" else {}
+        answers = [is_let_in(lambda: call(url, form)) for call in (client.get, client.post)]  # noqa: B023
         is_button = client.get(url).status_code == 405
         if answers[is_button] != expected or (answers[1] and not expected and client.post(url).status_code != 405):
             wrong.append(page.name)
@@ -132,6 +159,7 @@ def test_pages_admit_exactly_whom_they_should(cast, rows, who):
 @pytest.mark.parametrize("who", LADDER)
 def test_api_routes_admit_exactly_whom_they_should(cast, rows, who):
     client, wrong = cast.api(who), []
+    write_as(cast, who, rows)
     for route, operation in list_operations():
         name, method, url = operation.view_func.__name__, operation.methods[0].lower(), fill(route, rows)
         body = {} if method == "get" else {"text": "Hi"}

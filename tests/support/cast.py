@@ -1,6 +1,7 @@
 """The fixed cast of the in-process tests: one project, and a person of each kind."""
 
 from functools import cache
+from uuid import uuid4
 
 from django.test import Client
 
@@ -8,11 +9,17 @@ from apps.accounts.actions import save_account
 from apps.accounts.models import Account
 from apps.chat.models import Channel, Participant
 from apps.core.permissions import OPERATOR
+from apps.engine.admission import claim_turn, find_queued_turn
+from apps.engine.outcomes import save_problem, save_reply
+from apps.engine.prompts import build_persona, build_prompt
+from apps.engine.team_tools import Toolbox
 from apps.people.actions import create_token, save_person
 from apps.people.models import Person, Token
 from apps.projects.access import find_actor
 from apps.projects.actions import save_project
 from apps.projects.models import Membership, Project
+from apps.runner.protocol import Failure, Problem, TeamToolCalled
+from apps.turns.models import Seat, Turn
 from apps.turns.sending import send_message
 from apps.workers.actions import save_worker
 from apps.workers.models import Worker
@@ -27,6 +34,35 @@ class Api(Client):
 
     def send(self, method, path, **body):
         return getattr(self, method)(path, body, content_type="application/json")
+
+
+class Playing:
+    def __init__(self, claim):
+        self.claim, self.turn, self.toolbox = claim, claim.turn, Toolbox(claim.turn)
+        self.persona, prompt = build_persona(claim), build_prompt(claim)
+        self.prompt = prompt.text
+        Seat.objects.filter(pk=self.turn.seat_id).update(session=uuid4(), seen_seq=prompt.last_seq)
+
+    def try_call(self, tool, **arguments):
+        return self.toolbox.call(self.claim.actor, TeamToolCalled(id=uuid4(), tool=tool, input=arguments))
+
+    def call(self, tool, **arguments):
+        answer = self.try_call(tool, **arguments)
+        assert answer.allow, answer.text
+        return answer.text
+
+    def refusal(self, tool, **arguments):
+        answer = self.try_call(tool, **arguments)
+        assert not answer.allow, answer.text
+        return answer.text
+
+    def reply(self, text):
+        save_reply(self.claim, text, has_spoken=self.toolbox.has_spoken)
+        self.turn.refresh_from_db()
+        return self.turn.outcome
+
+    def fail(self):
+        save_problem(self.turn, Problem(failure=Failure.CLI_DIED))
 
 
 class Cast:
@@ -65,6 +101,15 @@ class Cast:
 
     def say(self, text, who="member", channel=None, **options):
         return send_message(self.actor(who), channel or self.channel, text, **options)
+
+    def claim(self, handle, channel=None):
+        """Starts the worker's queued turn, with the test in the place of its CLI."""
+        queued = Turn.objects.get(worker__handle=handle, state="queued", channel=channel or self.channel)
+        claim = claim_turn(find_queued_turn(queued.pk), host_online=True)
+        return claim and Playing(claim)
+
+    def queued(self):
+        return sorted(Turn.objects.filter(state="queued").values_list("worker__handle", flat=True))
 
     def open_channel(self, slug, *members, **fields):
         """Private, if it has members."""

@@ -28,18 +28,23 @@ class Step:
     # The stream stops after its first word until this is set.
     gate: threading.Event | None = None
     cut: bool = False
+    stop_reason: str = ""
     repeat: bool = False
 
     def __add__(self, other):
         return Step(self.blocks + other.blocks)
 
 
-def say(text, **options):
-    return Step([{"type": "text", "text": text}], **options)
+def say(text, then=None, **options):
+    return Step([{"type": "text", "text": text}, *(then.blocks if then else [])], **options)
 
 
 def use(tool, **arguments):
     return Step([{"type": "tool_use", "name": tool, "input": arguments}])
+
+
+def room(tool, **arguments):
+    return use(f"mcp__room__{tool}", **arguments)
 
 
 def fail(status):
@@ -98,12 +103,15 @@ class Handler(BaseHTTPRequestHandler):
         request = Request(json.loads(raw), len(raw), dict(self.headers))
         if self.headers["x-api-key"] != KEY:
             return self.send_error_reply(401, f"invalid x-api-key {self.headers['x-api-key']}")
+        if self.path.startswith("/page/"):
+            return self.send_json(200, "Welcome", "text/html")
         if "/count_tokens" in self.path:
             return self.send_json(200, {"input_tokens": len(raw) // 4})
         step = self.server.take_step(request)
         if step.status != 200:
             return self.send_error_reply(step.status, f"stand-in error {step.status}")
         message = build_message(request.body["model"], step.blocks, self.server.bill())
+        message["stop_reason"] = step.stop_reason or message["stop_reason"]
         if not request.body.get("stream"):
             return self.send_json(200, message)
         self.send_response(200)
@@ -127,10 +135,10 @@ class Handler(BaseHTTPRequestHandler):
     def send_error_reply(self, status, message):
         self.send_json(status, {"type": "error", "error": {"type": "api_error", "message": message}})
 
-    def send_json(self, status, payload):
+    def send_json(self, status, payload, kind="application/json"):
         data = json.dumps(payload).encode()
         self.send_response(status)
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", kind)
         self.send_header("content-length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

@@ -201,15 +201,8 @@ class Team:
         link = self.api.put(f"{self.path}/members/{email}", json={"role": role}).json()["invitation"]
         return Visitor(self.site, email, link)
 
-    def open_channel(self, slug):
-        self.site.sql(
-            "INSERT INTO chat_channel (project_id, slug, name, kind, has_all_workers, wakes_coordinator, last_seq, last_rev, created_at)"
-            " SELECT id, %s, %s, 'open', true, true, 0, 0, now() FROM projects_project WHERE slug = %s",
-            slug,
-            slug,
-            self.slug,
-        )
-        return slug
+    def open_channel(self, slug, **fields):
+        return self.create(f"{self.path}/channels", slug=slug, name=slug, **fields)["slug"]
 
     def send(self, text, channel="general", **fields):
         return self.create(f"{self.path}/channels/{channel}/messages", text=text, **fields)

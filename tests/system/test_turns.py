@@ -211,3 +211,29 @@ def test_a_deleted_project_is_gone_at_once_and_purged_by_a_job(team, model):
     wait_until(lambda: not team.site.sql("SELECT 1 FROM projects_project WHERE id = %s", project))
     assert not workspace.exists()
     assert team.site.sql("SELECT 1 FROM audit_entry WHERE project_id = %s", project)
+
+
+def test_a_reply_that_ran_out_of_tokens_is_stored_whole(team, model):
+    model.script(say("The first part, ", stop_reason="max_tokens"), say("and the rest."))
+    assert team.ask("go") == "The first part, and the rest."
+
+
+def test_an_approval_does_not_push_an_account_past_its_cap(site, model):
+    team, gate = Team(site, model, ("a", "b"), account={"max_concurrent": 1}), threading.Event()
+    write = use("Write", file_path="a.txt", content="hi")
+    model.script(write, write, say("written"), worker="a")
+    model.script(say("slow reply", gate=gate), worker="b")
+    team.send("@a write")
+    team.pending()
+    team.send("@b talk")
+    wait_until(lambda: model.requests_of("b"))
+    team.decide("allow")
+    assert team.states() == ["queued", "running"]
+    gate.set()
+    assert team.settle() == ["done", "done"] and (team.workspace("a") / "a.txt").exists()
+
+
+def test_a_web_page_in_the_providers_place_costs_nothing(site, model):
+    team = Team(site, model, account={"base_url": f"{model.url}/page"})
+    assert "not a Messages API" in team.ask("hello")
+    assert team.get("/usage")["calls"] == 0

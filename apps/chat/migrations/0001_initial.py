@@ -1,3 +1,5 @@
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
 import django.core.validators
 import django.db.models.deletion
 from django.conf import settings
@@ -56,6 +58,8 @@ class Migration(migrations.Migration):
                         default=True, verbose_name="a message that mentions nobody wakes the coordinator"
                     ),
                 ),
+                ("has_reported", models.BooleanField(default=False)),
+                ("closed_at_seq", models.BigIntegerField(default=-1)),
                 ("last_seq", models.BigIntegerField(default=0)),
                 ("last_rev", models.BigIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="added")),
@@ -69,6 +73,26 @@ class Migration(migrations.Migration):
                         related_name="+",
                         to="workers.worker",
                         verbose_name="coordinator",
+                    ),
+                ),
+                (
+                    "opened_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="chat.channel",
                     ),
                 ),
                 (
@@ -105,6 +129,8 @@ class Migration(migrations.Migration):
                 ("chain_id", models.BigIntegerField(null=True)),
                 ("text", models.TextField()),
                 ("html", models.TextField(blank=True)),
+                ("words", django.contrib.postgres.search.SearchVectorField(default="")),
+                ("has_files", models.BooleanField(default=False)),
                 ("key", models.CharField(blank=True, max_length=100)),
                 ("phrase", models.TextField(blank=True)),
                 ("blanks", models.JSONField(default=dict)),
@@ -156,6 +182,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("path", models.CharField(max_length=100)),
+                ("name", models.CharField(max_length=200)),
+                ("kind", models.CharField(max_length=100)),
+                ("size", models.IntegerField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attachments", to="chat.message"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Participant",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -188,6 +239,71 @@ class Migration(migrations.Migration):
                 "verbose_name": "participant",
             },
         ),
+        migrations.CreateModel(
+            name="Ping",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("approval", "Approval"),
+                            ("question", "Question"),
+                            ("mention", "Mention"),
+                            ("task", "Task"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pings", to="chat.message"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReadMark",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seq", models.BigIntegerField()),
+                (
+                    "channel",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chat.channel"),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="channel",
             constraint=models.UniqueConstraint(
@@ -200,6 +316,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="message",
             index=models.Index(fields=["channel", "rev"], name="message_changes"),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=django.contrib.postgres.indexes.GinIndex(fields=["words"], name="message_search"),
         ),
         migrations.AddIndex(
             model_name="message",
@@ -222,5 +342,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="participant",
             constraint=models.UniqueConstraint(fields=("channel", "person"), name="one_place_per_channel"),
+        ),
+        migrations.AddConstraint(
+            model_name="ping",
+            constraint=models.UniqueConstraint(fields=("person", "message"), name="one_ping_per_message"),
+        ),
+        migrations.AddConstraint(
+            model_name="readmark",
+            constraint=models.UniqueConstraint(fields=("person", "channel"), name="one_mark_per_channel"),
         ),
     ]

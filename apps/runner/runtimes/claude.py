@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
 
-from apps.runner.protocol import CallRetried, Failure, Problem, PromptAccepted, TextWritten, ToolRequested, TurnEnded
+from apps.runner import room
+from apps.runner.protocol import (
+    CallRetried,
+    Failure,
+    Problem,
+    PromptAccepted,
+    TextWritten,
+    ToolRequested,
+    TurnEnded,
+    clean_json,
+)
 from apps.runner.runtimes.base import Runtime
 from apps.runner.turn import Turn
 
@@ -26,6 +36,7 @@ FLAGS = (
 ENVIRONMENT = {
     "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
     "CLAUDE_CODE_MAX_RETRIES": "3",
+    "ENABLE_TOOL_SEARCH": "false",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
@@ -51,12 +62,14 @@ class ClaudeCode(Runtime):
             f"--model={persona.model}",
             f"--tools={','.join(persona.tools)}",
             f"--append-system-prompt-file={sandbox.given}/instructions.md",
+            *([f"--mcp-config={json.dumps(_describe_room(sandbox.port))}"] if persona.team_tools else []),
             *([f"--resume={self.session}"] if self.session else []),
         ]
         env = {
             **ENVIRONMENT,
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{sandbox.port}",
             "ANTHROPIC_API_KEY": token,
+            "ROOM_TOKEN": token,
             "ANTHROPIC_DEFAULT_HAIKU_MODEL": persona.model,  # The CLI's side calls, too, use the turn's model.
         }
         await sandbox.start(find_cli(), arguments, env)
@@ -69,15 +82,20 @@ class ClaudeCode(Runtime):
     async def run(self, turn: Turn) -> TurnEnded:
         # `client_composed` keeps the text verbatim: `@/a/path` inlines no file and `/word` runs no command.
         self._send(type="user", message={"role": "user", "content": turn.order.prompt}, client_composed=True)
-        accepted, last_text = False, ""
+        # At `max_tokens` the CLI asks the model to go on, and then reports only the last part.
+        accepted, last_text, beginning = False, "", ""
         requests: dict[str, asyncio.Task] = {}
         try:
             while True:
                 match await self._receive():
                     case {"type": "stream_event", "event": {"delta": {"type": "text_delta", "text": str(text)}}}:
-                        turn.emit(TextWritten(text=_clean(text)))
+                        turn.emit(TextWritten(text=clean_json(text)))
                     case {"type": "stream_event", "event": {"content_block": {"type": "text"}}}:
-                        turn.emit(TextWritten(text="", restart=True))
+                        turn.emit(TextWritten(text="", restart=not beginning))
+                    case {"type": "stream_event", "event": {"delta": {"stop_reason": "max_tokens"}}}:
+                        beginning, last_text = beginning + last_text, ""
+                    case {"type": "stream_event", "event": {"delta": {"stop_reason": "tool_use"}}}:
+                        beginning = ""
                     case {"type": "stream_event" | "assistant", "session_id": str(session)} as message if (
                         not accepted and not message.get("error")
                     ):
@@ -92,7 +110,7 @@ class ClaudeCode(Runtime):
                     case {"type": "control_cancel_request", "request_id": str(key)} if key in requests:
                         requests.pop(key).cancel()
                     case {"type": "result"} as result:
-                        return _read_result(result, last_text, turn)
+                        return _read_result(result, beginning + (result.get("result") or last_text), turn)
         finally:
             for task in requests.values():
                 task.cancel()
@@ -102,14 +120,24 @@ class ClaudeCode(Runtime):
             response = {"subtype": "error", "error": "Not supported."}
             self._send(type="control_response", response={**response, "request_id": key})
             return
-        arguments = json.loads(_clean(json.dumps(request["input"], ensure_ascii=False)))
+        if request["tool_name"].startswith("mcp__room__"):  # Judged when it reaches the gateway.
+            self._respond(key, behavior="allow", updatedInput=request["input"])
+            return
+        try:
+            arguments = clean_json(request["input"])
+        except ValueError as error:
+            self._respond(key, behavior="deny", message=str(error))
+            return
         question = ToolRequested(
             id=uuid4(), tool=request["tool_name"], input=arguments, workspace=self.sandbox.workspace
         )
         answer = await turn.ask(question)
-        # What runs is exactly what was judged.
-        allowed, denied = {"behavior": "allow", "updatedInput": arguments}, {"behavior": "deny", "message": answer.text}
-        verdict = allowed if answer.allow else denied
+        if answer.allow:
+            self._respond(key, behavior="allow", updatedInput=arguments)  # What runs is exactly what was judged.
+        else:
+            self._respond(key, behavior="deny", message=answer.text)
+
+    def _respond(self, key: str, **verdict: Any) -> None:
         self._send(type="control_response", response={"subtype": "success", "request_id": key, "response": verdict})
 
     def _request(self, **request: Any) -> None:
@@ -124,16 +152,16 @@ class ClaudeCode(Runtime):
         return json.loads(line) if line.startswith(b"{") else None
 
 
-def _read_result(result: dict[str, Any], last_text: str, turn: Turn) -> TurnEnded:
+def _describe_room(port: int) -> dict[str, Any]:
+    server = {"type": "http", "url": f"http://127.0.0.1:{port}{room.PATH}", "headers": {"x-api-key": "${ROOM_TOKEN}"}}
+    return {"mcpServers": {"room": server}}
+
+
+def _read_result(result: dict[str, Any], reply: str, turn: Turn) -> TurnEnded:
     # A failed model call still has the subtype "success".
     if result.get("subtype") == "success" and not result.get("is_error"):
-        return TurnEnded(reply=_clean(result.get("result") or last_text))
+        return TurnEnded(reply=clean_json(reply))
     if result.get("startup_failure_reason") == "resume_target_not_found":
         return TurnEnded(problem=Problem(failure=Failure.SESSION_MISSING))
-    detail = _clean(result.get("result") or "; ".join(result.get("errors", [])))[:300]
+    detail = clean_json(result.get("result") or "; ".join(result.get("errors", [])))[:300]
     return TurnEnded(problem=turn.call_problem or Problem(failure=Failure.CLI_ERROR, detail=detail))
-
-
-def _clean(text: str) -> str:
-    """JavaScript strings can hold half a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()

@@ -61,7 +61,7 @@ class Migration(migrations.Migration):
                 ("session", models.UUIDField(null=True)),
                 ("seen_seq", models.BigIntegerField(default=0)),
                 ("context_tokens", models.IntegerField(default=0)),
-                ("wants_fresh_session", models.BooleanField(default=False)),
+                ("fresh_after_seq", models.BigIntegerField(default=0)),
                 (
                     "channel",
                     models.ForeignKey(
@@ -107,6 +107,7 @@ class Migration(migrations.Migration):
                 ("lease_until", models.DateTimeField(null=True)),
                 ("resend_at", models.DateTimeField()),
                 ("retried", models.BooleanField(default=False)),
+                ("task_id", models.BigIntegerField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="started")),
                 ("ended_at", models.DateTimeField(null=True, verbose_name="ended")),
                 (
@@ -201,6 +202,7 @@ class Migration(migrations.Migration):
                             ("retired", "not woken: it has retired"),
                             ("no_account", "not woken: its account is no longer shared with this project"),
                             ("starter_gone", "not woken: the person who asked no longer has access"),
+                            ("task_changed", "not woken: the task has moved on"),
                             ("deleted", "not woken: the message was deleted"),
                         ],
                         max_length=20,
@@ -260,6 +262,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="turn",
             index=models.Index(fields=["project", "id"], name="turn_list"),
+        ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(condition=models.Q(("task_id__isnull", False)), fields=["task_id"], name="turn_task"),
         ),
         migrations.AddConstraint(
             model_name="turn",

@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("open", "Under way"),
-                            ("exact", "Reported by the provider"),
+                            ("exact", "Exact"),
                             ("estimated", "Estimated"),
                             ("not_served", "Not served"),
                         ],
