@@ -1,6 +1,7 @@
 """daphne, on a socket that the supervisor holds open across restarts."""
 
 import socket
+from typing import Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
@@ -16,7 +17,10 @@ TOO_LARGE = b'{"detail": "The request is larger than %d MB."}' % (settings.MAX_R
 class BoundedRequest(WebRequest):
     """daphne stores a whole body before Django sees it, so the limit has to be here."""
 
-    received = 0
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Twisted would parse each upload too, on the event loop, and refuse some that browsers send.
+        super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
+        self.received = 0
 
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)

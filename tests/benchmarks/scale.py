@@ -5,9 +5,21 @@ from tests.support.site import Team
 
 ROWS = 1_000_000
 WORDS = "(SELECT string_agg('w' || (hashint8(n * 31 + i) & 16383), ' ') FROM generate_series(1, 20) i)"
-PAGES = ["c/general/", "c/general/history/?before=500000", "c/general/?at=1234", "workers/", "turns/", "audit/"]
-REPORTS = ["costs/"]
-ROUTES = ["/channels/general/messages?after=500000", "/turns", "/approvals?state=pending"]
+PAGES = [
+    "c/general/",
+    "c/general/history/?before=500000",
+    "c/general/?at=1234",
+    "workers/",
+    "turns/",
+    "audit/",
+    "board/",
+    "board/tasks/",
+]
+REPORTS = [
+    "costs/",
+    *(f"search/?q={words}" for words in ("w1234", "w12", "w77+w4321", "common", "absent", "common+absent")),
+]
+ROUTES = ["/channels/general/messages?after=500000", "/turns", "/tasks", "/approvals?state=pending"]
 
 
 def multiply(site, table, **changed):
@@ -24,6 +36,8 @@ def measure(site, model):
     assert site.admin
     team = Team(site, model)
     team.ask("Hello")
+    for number in range(200):
+        team.create(f"{team.path}/tasks", title=f"Task {number}", depends_on=[number] if number else [])
     team.hire("last")
     multiply(
         site, "chat_message", seq="n + 2", rev="n + 99", text=WORDS, html=f"'<p>' || {WORDS} || '</p>'", chain_id="NULL"

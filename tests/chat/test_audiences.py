@@ -15,7 +15,9 @@ API = "/projects/shop"
 @pytest.fixture
 def secret(cast):
     """A private channel of the member's, with the marker in all that derives from it."""
-    cast["member"].post("/p/shop/channels/add/", {"name": MARKER, "private": "on", "has_all_workers": "on"})
+    cast["member"].post(
+        "/p/shop/channels/add/", {"name": MARKER, "private": "on", "has_all_workers": "on"}, follow=True
+    )
     channel = Channel.objects.get(name=MARKER)
     cast.say(f"@dev @admin {MARKER}", channel=channel, files=[ContentFile(b"x", f"{MARKER}.txt")])
     seat = cast.claim("dev", channel)

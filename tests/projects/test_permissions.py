@@ -1,6 +1,7 @@
 """Walks every page and API route as each kind of person. A route that is missing from the table fails."""
 
 import re
+from functools import partial
 from uuid import uuid4
 
 import pytest
@@ -163,7 +164,10 @@ def test_api_routes_admit_exactly_whom_they_should(cast, rows, who):
     for route, operation in list_operations():
         name, method, url = operation.view_func.__name__, operation.methods[0].lower(), fill(route, rows)
         body = {} if method == "get" else {"text": "Hi"}
-        if is_let_in(lambda: client.send(method, url, **body)) != should_be_let_in(name, who):  # noqa: B023
+        call = partial(client.send, method, url, **body)
+        if name == "post_files":
+            call = partial(client.post, url, {"files": ContentFile(b"x", "a.txt")})
+        if is_let_in(call) != should_be_let_in(name, who):
             wrong.append(name)
     assert not wrong
 
