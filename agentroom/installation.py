@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from gettext import gettext as _
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import platformdirs
@@ -18,6 +19,13 @@ from click import ClickException
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 MAX_SOCKET_FOLDER = 80  # A socket's whole path must fit in 104 bytes on macOS.
+
+
+def read_setting(name: str, default: int) -> Any:
+    text = os.environ.get(f"AGENTROOM_{name}", "").strip() or str(default)
+    if not (text.isdecimal() and int(text)):
+        raise ClickException(_("AGENTROOM_%(name)s must be a whole number above 0, not %(text)r.") % locals())
+    return int(text)
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,7 @@ import psycopg
 import redis
 from click import ClickException
 
-from agentroom.installation import Installation
+from agentroom.installation import Installation, read_setting
 from agentroom.supervisor import Service, Supervisor, execute
 from apps.runner.bubblewrap import find_bubblewrap
 from apps.runner.config import HostConfig
@@ -28,6 +28,12 @@ POSTGRES_SETTINGS = {
     "random_page_cost": "1.1",
     "log_min_messages": "fatal",  # Lower levels quote statements, and so what people wrote.
     "log_min_error_statement": "panic",
+}
+CAPS = {
+    "memory_mb": "SANDBOX_MEMORY_MB",
+    "processes": "SANDBOX_PROCESSES",
+    "temporary_mb": "SANDBOX_TEMPORARY_MB",
+    "free_disk_mb": "FREE_DISK_MB",
 }
 # What the runner may inherit: how to reach providers, and where to find bubblewrap.
 RUNNER_VARIABLES = {"PATH", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
@@ -140,6 +146,7 @@ def describe_runner(installation: Installation, programs: Path) -> Service:
         seats=installation.seats,
         programs=programs,
         hidden=[installation.folder, installation.sockets],
+        **{name: read_setting(variable, HostConfig.model_fields[name].default) for name, variable in CAPS.items()},
     )
     env = {name: value for name, value in os.environ.items() if name.upper() in RUNNER_VARIABLES}
     env["PYTHONPATH"] = str(Path(__file__).parent.parent)

@@ -1,6 +1,5 @@
 """Production settings. What differs between installations comes from `Installation`."""
 
-import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,16 +7,12 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from psycopg.conninfo import conninfo_to_dict
 
-from agentroom.installation import Installation
+from agentroom.installation import Installation, read_setting
 
 django_stubs_ext.monkeypatch()
 _installation = Installation()
 _package = Path(__file__).parent
 _assets = _package if (_package / "templates").exists() else _package.parent  # A wheel, or a checkout.
-
-
-def _number(name: str, default: int) -> int:
-    return int(os.environ.get(f"AGENTROOM_{name}", default))
 
 
 DEBUG = False
@@ -27,10 +22,10 @@ RUNNER_SOCKET = _installation.runner_socket
 MEDIA_ROOT = _installation.files
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 
-TURN_THREADS = _number("TURN_THREADS", 128)
+TURN_THREADS = read_setting("TURN_THREADS", 128)
 WEB_THREADS = 8
-APPROVAL_LIVE_SECONDS = _number("APPROVAL_LIVE_SECONDS", 300)
-CONTEXT_TOKENS = _number("CONTEXT_TOKENS", 150_000)
+APPROVAL_LIVE_SECONDS = read_setting("APPROVAL_LIVE_SECONDS", 300)
+CONTEXT_TOKENS = read_setting("CONTEXT_TOKENS", 150_000)
 MAX_REQUEST_BYTES = 32 * 2**20
 
 PUBLIC_URL = _installation.public_url

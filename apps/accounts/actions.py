@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -9,7 +8,7 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import Account
 from apps.audit import actions as audit
 from apps.core.permissions import Actor
-from apps.core.secrets import seal
+from apps.core.secrets import replace_secret
 from apps.hosts.link import Link, LinkDown
 from apps.hosts.models import get_local_host
 from apps.projects.models import Project
@@ -20,26 +19,19 @@ def prepare_account(account: Account, api_key: str) -> None:
     """Takes in a newly typed key, and makes sure that a stored one never goes to another address."""
     account.host_id = account.host_id or get_local_host().pk
     account.clean_fields()
-    url = urlsplit(account.base_url)
-    if url.username or url.password or url.query or url.fragment:
-        raise ValidationError({"base_url": _("Leave out the user name, password and query.")})
-    try:
-        url.port  # noqa: B018  Reading it checks it.
-    except ValueError:
-        raise ValidationError({"base_url": _("A port is at most 65535.")}) from None
     stored_url = Account.objects.filter(pk=account.pk).values_list("base_url", flat=True).first() or ""
     if account.scripted:
         if api_key or account.base_url:
             raise ValidationError({"scripted": _("The scripted model takes no key and no base URL.")})
         account.api_key = ""
-    elif api_key := api_key.strip():
-        if not re.fullmatch(r"[!-~]{1,4096}", api_key):
-            raise ValidationError({"api_key": _("A key has no spaces, line breaks or accented letters.")})
-        account.api_key = seal(api_key)
-    elif not account.api_key:
+        return
+    if not re.fullmatch(r"[!-~]{0,4096}", api_key := api_key.strip()):
+        raise ValidationError({"api_key": _("A key has no spaces, line breaks or accented letters.")})
+    if not (api_key or account.api_key):
         raise ValidationError({"api_key": _("Enter the key, or choose the scripted model.")})
-    elif url[:2] != urlsplit(stored_url)[:2]:
-        raise ValidationError({"api_key": _("The address has changed, so enter the key again.")})
+    account.api_key = replace_secret(
+        account.api_key, api_key, old_url=stored_url, new_url=account.base_url, field="api_key"
+    )
 
 
 @transaction.atomic

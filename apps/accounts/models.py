@@ -1,9 +1,9 @@
-from django.core.validators import MinValueValidator, RegexValidator, URLValidator
+from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.secrets import SealedField, unseal
-from apps.core.text import validate_slug
+from apps.core.text import validate_endpoint, validate_slug
 from apps.hosts.models import Host
 from apps.projects.models import Project
 from apps.runner.protocol import Endpoint
@@ -49,7 +49,7 @@ class Account(models.Model):
         _("base URL"),
         max_length=300,
         blank=True,
-        validators=[URLValidator(schemes=["http", "https"])],
+        validators=[validate_endpoint],
         help_text=_("For a compatible endpoint: what ANTHROPIC_BASE_URL would hold. Empty means Anthropic."),
     )
     model = models.CharField(

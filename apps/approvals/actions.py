@@ -1,69 +1,62 @@
+"""Settles approvals: by a person's decision, by expiry, or because the turn has ended."""
+
 from collections.abc import Sequence
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from apps.approvals.describing import digest_call, summarise_call
-from apps.approvals.models import ToolCall
-from apps.approvals.policy import Verdict
+from apps.approvals.access import may_decide
+from apps.approvals.models import NETWORK, ToolCall
 from apps.audit import actions as audit
-from apps.chat.events import lock_channel, mark_changed, post_notice
-from apps.chat.inbox import clear_pings, ping
+from apps.chat.events import lock_channel, mark_changed
+from apps.chat.inbox import clear_pings
 from apps.chat.models import Ping
-from apps.core.permissions import Actor
-from apps.core.text import make_storable
-from apps.runner.protocol import ToolRequested
+from apps.core.locks import lock_project
+from apps.core.permissions import OPERATOR, Actor, Permission
 from apps.turns import queueing
 from apps.turns.capacity import find_wait
-from apps.turns.models import Delivery, Turn
+from apps.turns.models import Turn
+from apps.workers.actions import add_allow_rules, allow_host
+from apps.workers.models import AllowedHost
 
-State = ToolCall.State
-ASKS = gettext_noop("%(worker)s asks to use %(tool)s, on behalf of %(person)s.")
-
-
-def file_call(actor: Actor, turn: Turn, request: ToolRequested, verdict: Verdict) -> ToolCall:
-    """Stores the policy's verdict, or asks. The channel must be locked."""
-    arguments, digest = make_storable(request.input), digest_call(request.tool, request.input)
-    if verdict != Verdict.DENY and (granted := _use_grant(turn, digest)):
-        return granted
-    state = {Verdict.ALLOW: State.ALLOWED, Verdict.ASK: State.PENDING, Verdict.DENY: State.DENIED}[verdict]
-    call = ToolCall(project_id=turn.project_id, turn=turn, input=arguments, digest=digest, state=state)
-    call.tool, call.summary = make_storable(request.tool)[:200], summarise_call(arguments, request.workspace)
-    call.delivered = state != State.PENDING
-    if state == State.PENDING:
-        person = actor.person.display_name
-        call.card = post_notice(turn.channel, ASKS, card="approval", tool=call.tool, worker=turn.worker, person=person)
-        ping([actor.person], call.card, Ping.Kind.APPROVAL)
-        queueing.update_turn(turn, state=Turn.State.WAITING)
-        queueing.update_deliveries(turn.deliveries.all(), reason=Delivery.Reason.APPROVAL)
-    call.save()
-    audit.record(actor, "asked" if state == State.PENDING else state, call, {"digest": [None, digest]})
-    return call
+State, Scope = ToolCall.State, ToolCall.Scope
+EXPIRED = gettext_noop("Nobody answered %(worker)s's request in time, so it was denied and the turn has ended.")
 
 
-def _use_grant(turn: Turn, digest: str) -> ToolCall | None:
-    """An approval that was given while no CLI was waiting for it."""
-    grant = turn.tool_calls.filter(digest=digest, state=State.ALLOWED, delivered=False).order_by("id").first()
-    if grant:
-        grant.delivered = True
-        grant.save(update_fields=["delivered"])
-    return grant
+def decide_call(actor: Actor, call: ToolCall, *, allow: bool, scope: str = Scope.ONCE, note: str = "") -> None:
+    scope = scope if allow else Scope.ONCE
+    if not may_decide(actor):
+        raise PermissionDenied(_("In this project only admins decide approvals."))
+    if scope == Scope.ALWAYS and not actor.can(Permission.MANAGE_WORKERS):
+        raise PermissionDenied(_("Only an admin can allow something always."))
+    if scope == Scope.ALWAYS and not call.widenings:
+        raise ValidationError({"scope": _("No narrow rule covers this call. Allow it once, or for this chain.")})
+    _expire(call)  # The clock may not have come to it yet.
+    with transaction.atomic():
+        if scope == Scope.ALWAYS:
+            lock_project(call.project_id)
+        lock_channel(call.turn.channel)
+        call.refresh_from_db()
+        if call.state != State.PENDING:
+            raise ValidationError(_("This is settled already: %s.") % call.get_state_display().lower(), code="conflict")
+        call.state, call.scope = State.ALLOWED if allow else State.DENIED, scope
+        call.decided_by, call.note = actor.person, "" if allow else note
+        call.save(update_fields=["state", "scope", "decided_by", "note"])
+        _settle_cards([call.card_id])
+        _carry_on(Turn.objects.get(pk=call.turn_id))
+        if scope == Scope.ALWAYS:
+            _remember(actor, call)
+        audit.record(actor, call.state, call, {"digest": [None, call.digest], "scope": [None, scope]})
 
 
-@transaction.atomic
-def decide_call(actor: Actor, call: ToolCall, *, allow: bool, note: str = "") -> None:
-    lock_channel(call.turn.channel)
-    call.refresh_from_db()
-    if call.state != State.PENDING:
-        raise ValidationError(_("This is settled already: %s.") % call.get_state_display().lower(), code="conflict")
-    call.state, call.decided_by = State.ALLOWED if allow else State.DENIED, actor.person
-    call.note = "" if allow else note
-    call.save(update_fields=["state", "decided_by", "note"])
-    _settle_cards([call.card_id])
-    _carry_on(Turn.objects.get(pk=call.turn_id))
-    audit.record(actor, call.state, call, {"digest": [None, call.digest]})
+def _remember(actor: Actor, call: ToolCall) -> None:
+    if call.tool != NETWORK:
+        add_allow_rules(actor, call.turn.worker, call.widenings)
+    elif not AllowedHost.objects.filter(address=call.widenings[0]).exists():
+        allow_host(actor, AllowedHost(project=actor.project, address=call.widenings[0]))
 
 
 def _carry_on(turn: Turn) -> None:
@@ -76,6 +69,22 @@ def _carry_on(turn: Turn) -> None:
         queueing.update_deliveries(turn.deliveries.all(), reason="")
     else:
         queueing.requeue_turn(turn, reason="")
+
+
+def expire_calls() -> None:
+    for call in ToolCall.objects.filter(state=State.PENDING, expires_at__lte=timezone.now()):
+        _expire(call)
+
+
+def _expire(call: ToolCall) -> None:
+    if call.expires_at is None or call.expires_at > timezone.now():
+        return
+    with transaction.atomic():
+        lock_channel(call.turn.channel)
+        if ToolCall.objects.filter(pk=call.pk, state=State.PENDING).update(state=State.EXPIRED):
+            _settle_cards([call.card_id])
+            queueing.fail_turn(Turn.objects.get(pk=call.turn_id), EXPIRED)
+            audit.record(OPERATOR, "expired", call, {"digest": [None, call.digest]})
 
 
 def withdraw_calls(event: queueing.TurnEnded) -> None:

@@ -21,12 +21,16 @@ class ApprovalOut(Schema):
     tool: str
     summary: str
     input: dict[str, Any]
+    why: str = Field(alias="reason")
+    rules: list[str] = Field(alias="widenings")
     state: str
+    expires_at: datetime | None
     created_at: datetime
 
 
 class DecisionIn(Body):
     decision: Literal["allow", "deny"]
+    scope: ToolCall.Scope = ToolCall.Scope.ONCE
     reason: str = Field("", max_length=1000)
 
 
@@ -40,5 +44,5 @@ def get_approvals(request: Request, project: str, paging: Query[Paging], state: 
 @router.post("/projects/{project}/approvals/{int:pk}", auth=Needs(Permission.DECIDE_APPROVALS), response=ApprovalOut)
 def decide(request: Request, project: str, pk: int, body: DecisionIn) -> ToolCall:
     call = get_object_or_404(list_approvals(request.actor), pk=pk)
-    decide_call(request.actor, call, allow=body.decision == "allow", note=body.reason)
+    decide_call(request.actor, call, allow=body.decision == "allow", scope=body.scope.value, note=body.reason)
     return call

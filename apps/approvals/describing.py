@@ -10,8 +10,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.core.markdown import highlight_code
 from apps.core.text import shorten
+from apps.runner.bubblewrap import WORKSPACE
 
-SUBJECTS = ("command", "pattern", "file_path", "url", "query", "title", "question", "text")
+SUBJECTS = ("command", "pattern", "file_path", "url", "address", "query", "title", "question", "text")
 
 
 def digest_call(tool: str, arguments: dict[str, Any]) -> str:
@@ -20,10 +21,10 @@ def digest_call(tool: str, arguments: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps([tool, exact], sort_keys=True).encode()).hexdigest()
 
 
-def summarise_call(arguments: dict[str, Any], workspace: str) -> str:
+def summarise_call(arguments: dict[str, Any]) -> str:
     subject = next((name for name in SUBJECTS if isinstance(arguments.get(name), str)), None)
     text = arguments[subject] if subject else json.dumps(arguments, ensure_ascii=False)
-    return shorten(text.removeprefix(f"{workspace}/") if subject == "file_path" else text, 200)
+    return shorten(text.removeprefix(f"{WORKSPACE}/") if subject == "file_path" else text, 200)
 
 
 def render_call(tool: str, arguments: dict[str, Any]) -> SafeString:
@@ -38,6 +39,8 @@ def _lay_out(tool: str, arguments: dict[str, Any]) -> tuple[str, str]:
     match tool, arguments:
         case "Bash", {"command": str(command)}:
             return command, "bash"
+        case "Network", {"address": str(address)}:
+            return address, ""
         case "Write", {"file_path": str(path), "content": str(content)}:
             return "\n".join([f"+++ {path}", *(f"+{line}" for line in content.removesuffix("\n").split("\n"))]), "diff"
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:

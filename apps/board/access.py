@@ -10,7 +10,7 @@ from apps.chat.access import list_audience, list_channels, list_team
 from apps.chat.models import Channel
 from apps.core.permissions import Actor
 from apps.people.models import Person
-from apps.projects.access import list_people
+from apps.projects.access import list_members
 from apps.usage.models import ModelCall
 from apps.workers.models import Worker
 
@@ -39,7 +39,7 @@ def find_task(tasks: QuerySet[Task], number: int, *, field: str) -> Task:
 
 
 def list_assignees(channel: Channel) -> list[Worker | Person]:
-    members = list_audience(channel).filter(pk__in=list_people(channel.project, guests=False).values("pk"))
+    members = list_audience(channel).filter(pk__in=list_members(channel.project).values("pk"))
     return [*list_team(channel), *members]
 
 

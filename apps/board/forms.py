@@ -10,7 +10,7 @@ from apps.board.models import OPEN, Task
 from apps.chat.access import list_channels
 from apps.core.forms import RowForm
 from apps.people.models import Person
-from apps.projects.access import list_people
+from apps.projects.access import list_members
 from apps.workers.access import list_workers
 from apps.workers.models import Worker
 
@@ -30,7 +30,7 @@ class TaskForm(RowForm[Task]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        people = list_people(self.actor.project, guests=False)
+        people = list_members(self.actor.project)
         groups: list[tuple[Any, QuerySet]] = [(_("Workers"), list_workers()), (_("People"), people)]
         self.assignees = {_key(each): each for _label, rows in groups for each in rows}
         named = [(label, [(_key(each), each.display_name) for each in rows]) for label, rows in groups]

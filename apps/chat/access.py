@@ -7,7 +7,7 @@ from apps.chat.models import Channel, Message, Participant
 from apps.chat.search import search_messages
 from apps.core.permissions import Actor, Permission
 from apps.people.models import Person
-from apps.projects.access import list_people
+from apps.projects.access import list_members, list_people
 from apps.workers.access import list_workers
 from apps.workers.models import Worker
 
@@ -96,7 +96,7 @@ def find_teammate(channel: Channel, handle: str, *, field: str) -> Worker:
 
 def list_audience(channel: Channel) -> QuerySet[Person]:
     """Everyone who can read the channel."""
-    members = Q(pk__in=list_people(channel.project, guests=False).values("pk"))
+    members = Q(pk__in=list_members(channel.project).values("pk"))
     if channel.kind != Channel.Kind.OPEN:
         members &= Q(pk__in=channel.participants.values("person"))
     guests = Q(pk__in=channel.participants.filter(as_guest=True).values("person"))

@@ -1,14 +1,28 @@
 """Rules for text that many apps share."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
-from django.core.validators import RegexValidator
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator, URLValidator
 from django.utils.translation import gettext_lazy as _
 
 validate_slug = RegexValidator(
     r"\A[a-z0-9]([a-z0-9_-]*[a-z0-9])?\Z",
     _("Use lower-case letters and digits, with hyphens or underscores between them."),
 )
+
+
+def validate_endpoint(text: str) -> None:
+    """An HTTP address that holds no secret, since addresses are shown and audited."""
+    URLValidator(schemes=["http", "https"], regex=r"\Ahttps?://[^\s/?#]+\S*\Z")(text)  # Inner names have no dot.
+    url = urlsplit(text)
+    try:
+        url.port  # noqa: B018  Reading it checks it.
+    except ValueError:
+        raise ValidationError(_("A port is a number up to 65535.")) from None
+    if url.username or url.password or url.query or url.fragment:
+        raise ValidationError(_("Leave out the user name, password and query."))
 
 
 def make_storable(value: Any) -> Any:

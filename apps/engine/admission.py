@@ -32,8 +32,8 @@ def find_queued_turn(pk: int) -> Turn | None:
     return next(iter(Turn.objects.filter(pk=pk, state=Turn.State.QUEUED).select_related(*related)), None)
 
 
-def claim_turn(turn: Turn, *, host_online: bool) -> Claim | None:
-    """None if the turn must wait, may not run at all, or was claimed by another task first."""
+def claim_turn(turn: Turn, *, obstacle: str = "") -> Claim | None:
+    """None if the turn must wait, may not run at all, or was claimed first. `obstacle` is why its host is not ready."""
     account, actor, team = turn.worker.account, find_turn_actor(turn), list(list_team(turn.channel))
     refusal = _find_refusal(turn, actor, team)
     with transaction.atomic():
@@ -43,7 +43,7 @@ def claim_turn(turn: Turn, *, host_online: bool) -> Claim | None:
         if refusal or actor is None:
             queueing.end_turn(turn, Turn.State.FAILED, Delivery.State.REFUSED, reason=refusal)
             return None
-        if wait := find_wait(turn) if host_online else Reason.HOST_OFFLINE:
+        if wait := obstacle or find_wait(turn):
             queueing.update_deliveries(turn.deliveries.exclude(reason=wait), reason=wait)
             return None
         turn.channel.project = actor.project

@@ -2,13 +2,16 @@
 
 import select
 import socket
+import time
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.core.files.storage import default_storage
 from django.db import connection
 
 from apps.approvals.models import ToolCall
+from apps.chat.events import post_notice
 from apps.chat.models import Trust
 from apps.core.permissions import Actor
 from apps.engine import outcomes
@@ -28,12 +31,13 @@ from apps.usage.models import ModelCall
 
 
 class Driver:
-    def __init__(self, claim: Claim, link: Link, ear: socket.socket) -> None:
+    def __init__(self, claim: Claim, link: Link, ear: socket.socket, workspace: str) -> None:
         self.claim, self.turn, self.link, self.ear = claim, claim.turn, link, ear
         self.persona, self.prompt = build_persona(claim), build_prompt(claim)
-        self.draft, self.judge = Draft(self.turn), Judge(self.turn, self.persona)
+        self.draft, self.judge = Draft(self.turn), Judge(self.turn, workspace)
         self.calls: dict[UUID, ModelCall] = {}
-        self.toolbox = Toolbox(self.turn)
+        self.toolbox = Toolbox(self.turn, self.judge)
+        self.seconds_left = self.turn.worker.turn_minutes * 60
         self.over = False
 
     def run(self) -> None:
@@ -48,7 +52,9 @@ class Driver:
         self._look_around()  # The bell was not hung yet when the turn was claimed.
         while not self.over:
             connection.close()
+            since = time.monotonic()
             ready = dict(poller.poll(RESEND_SECONDS * 1000))
+            self._spend(time.monotonic() - since)
             if self.ear.fileno() in ready:
                 self.ear.recv(4096)
             if self.ear.fileno() in ready or not ready or self.judge.waiting:
@@ -59,6 +65,13 @@ class Driver:
                         self._handle(event)
             if not self.over:
                 self.draft.flush()
+
+    def _spend(self, seconds: float) -> None:
+        self.seconds_left -= 0 if self.judge.waiting else seconds
+        if self.seconds_left < 0:
+            with fenced(self.turn):
+                queueing.fail_turn(self.turn, outcomes.OUT_OF_TIME, minutes=f"{self.turn.worker.turn_minutes:g}")
+            raise LeaseLost
 
     def _give_files(self) -> protocol.Problem | None:
         connection.close()
@@ -112,7 +125,13 @@ class Driver:
                 if call.context_tokens:
                     self._update_seat(context_tokens=call.context_tokens)
             case protocol.ToolRequested():
-                self._answer_tool(*self.judge.judge(self._require_actor(), event))
+                self._answer_tool(*self.judge.judge_tool(self._require_actor(), event))
+            case protocol.HostRequested():
+                self._answer_tool(*self.judge.judge_host(self._require_actor(), event))
+            case protocol.ServerFailed():
+                with fenced(self.turn):
+                    facts: dict[str, Any] = {"server": event.server, "detail": event.detail}
+                    post_notice(self.turn.channel, outcomes.SERVER_FAILED, worker=self.turn.worker, **facts)
             case protocol.TeamToolCalled():
                 actor = self._require_actor()
                 recorded = self.judge.record_team_call(

@@ -16,6 +16,10 @@ NOTHING_TO_ADD = gettext_noop("%(worker)s read this and had nothing to add.")
 NO_REPLY = gettext_noop("%(worker)s finished without writing a reply.")
 SESSION_LOST = gettext_noop("%(worker)s's earlier session is gone, so it starts a new one from the channel's history.")
 OUR_FAULT = gettext_noop("%(worker)s's turn failed because of a fault in AgentRoom. The server's log has the details.")
+OUT_OF_TIME = gettext_noop(
+    "%(worker)s was ended at its time limit of %(minutes)s minutes. Its files are kept, and Retry carries on."
+)
+SERVER_FAILED = gettext_noop("%(worker)s cannot use the MCP server %(server)s. %(detail)s")
 NOTICES = {
     Failure.NO_SANDBOX: gettext_noop(
         "%(worker)s cannot run, because no sandbox can start on its host (%(detail)s). A site admin can allow user "
@@ -35,6 +39,16 @@ NOTICES = {
     Failure.PROVIDER_ERROR: gettext_noop("%(worker)s could not answer: the provider sent an error (%(detail)s)."),
     Failure.CALL_REFUSED: gettext_noop("%(worker)s's model call was refused: %(detail)s"),
     Failure.HOST_ERROR: gettext_noop("%(worker)s's host could not prepare the turn (%(detail)s)."),
+    Failure.MEMORY: gettext_noop(
+        "%(worker)s was ended at its sandbox's memory limit of %(detail)s MB (AGENTROOM_SANDBOX_MEMORY_MB)."
+    ),
+    Failure.PROCESSES: gettext_noop(
+        "%(worker)s was ended at its sandbox's limit of %(detail)s processes (AGENTROOM_SANDBOX_PROCESSES)."
+    ),
+    Failure.TEMPORARY_SPACE: gettext_noop(
+        "%(worker)s was ended at its sandbox's limit of %(detail)s MB of temporary space "
+        "(AGENTROOM_SANDBOX_TEMPORARY_MB)."
+    ),
     Failure.CLI_DIED: gettext_noop("%(worker)s's CLI ended unexpectedly (%(detail)s)."),
     Failure.CLI_ERROR: gettext_noop("%(worker)s's CLI reported an error (%(detail)s)."),
 }

@@ -16,7 +16,6 @@ from apps.runner.protocol import GIVEN_FILES, Persona
 from apps.turns.models import Delivery, Seat
 from apps.turns.transcript import describe_message, list_attachments, list_conversation, take_newest
 
-TOOLS = ("Bash", "Read", "Write", "Edit", "Glob", "Grep")
 EARLIER = {"count": 40, "characters": 24_000, "each": 4_000}
 MAX_EARLIER_FILE_BYTES = 100 * 2**20
 
@@ -43,8 +42,15 @@ def build_persona(claim: Claim) -> Persona:
         channel=turn.channel,
         has_guests=turn.channel.participants.filter(as_guest=True).exists(),
     )
-    team_tools = tuple(map(describe_tool, list_offered(claim.actor, turn)))
-    return Persona(runtime="claude", model=model, instructions=instructions, tools=TOOLS, team_tools=team_tools)
+    return Persona(
+        runtime="claude",
+        model=model,
+        instructions=instructions,
+        tools=worker.tools,
+        team_tools=tuple(map(describe_tool, list_offered(claim.actor, turn))),
+        mcp_servers=tuple(server.build_endpoint() for server in worker.mcp_servers.order_by("slug")),
+        notes_preface=render_prompt("notes"),
+    )
 
 
 def _needs_fresh_session(seat: Seat) -> bool:

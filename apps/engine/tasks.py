@@ -1,7 +1,7 @@
 """The Celery task that runs a turn. A duplicate is harmless: only one can claim it."""
 
 import logging
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from celery.signals import worker_ready, worker_shutting_down
@@ -15,9 +15,10 @@ from apps.engine.driver import Driver
 from apps.engine.outcomes import OUR_FAULT
 from apps.hosts.link import Link, LinkDown
 from apps.hosts.models import get_local_host
+from apps.runner.protocol import GetReadiness, Readiness
 from apps.turns import queueing
 from apps.turns.capacity import wake_waiting_turns
-from apps.turns.models import Turn
+from apps.turns.models import Delivery, Turn
 
 log = logging.getLogger(__name__)
 
@@ -45,24 +46,25 @@ def run_turn(project_id: int, turn_id: int) -> None:
 
 
 def _attempt(turn: Turn) -> None:
-    try:
-        link = Link(turn.worker.account.host if turn.worker.account else get_local_host())
-    except LinkDown:
-        claim_turn(turn, host_online=False)
-        return
-    with link:
-        if (claim := claim_turn(turn, host_online=True)) is None:
+    with ExitStack() as stack:
+        try:
+            link = stack.enter_context(Link(turn.worker.account.host if turn.worker.account else get_local_host()))
+            host = link.ask(GetReadiness(seat=turn.seat.key), Readiness)
+        except LinkDown:
+            claim_turn(turn, obstacle=Delivery.Reason.HOST_OFFLINE)
+            return
+        if (claim := claim_turn(turn, obstacle=Delivery.Reason.DISK_LOW if host.disk_is_low else "")) is None:
             return
         with suppress(leases.LeaseLost):
-            _drive(claim, link)
+            _drive(claim, link, host.workspace)
     wake_waiting_turns(turn)
 
 
-def _drive(claim: Claim, link: Link) -> None:
+def _drive(claim: Claim, link: Link, workspace: str) -> None:
     turn = claim.turn
     try:
         with leases.keep_lease(turn) as ear:
-            Driver(claim, link, ear).run()
+            Driver(claim, link, ear, workspace).run()
     except LinkDown:
         with leases.fenced(turn):
             queueing.release_turn(turn, crashed=True)

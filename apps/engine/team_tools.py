@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import pydantic
@@ -16,6 +16,7 @@ from apps.chat.models import Trust
 from apps.core.locks import lock_project
 from apps.core.permissions import Actor
 from apps.core.prompts import render_prompt
+from apps.engine.judging import Judge
 from apps.engine.leases import fenced
 from apps.hosts.link import Link
 from apps.runner.protocol import Answer, FileTaken, TakeFile, TeamTool, TeamToolCalled
@@ -50,8 +51,8 @@ def _trim(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 class Toolbox:
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+    def __init__(self, turn: Turn, judge: Judge) -> None:
+        self.turn, self.judge = turn, judge
         self.has_spoken = False
         self._uses: Counter[str] = Counter()
 
@@ -65,7 +66,9 @@ class Toolbox:
                 raise ValidationError(render_prompt("results/unknown_tool", tools=list_offered(actor, self.turn)))
             if self._uses[tool.name] >= tool.limit:
                 raise ValidationError(render_prompt("results/too_often", tool=tool))
-            text = tool.run(Caller(actor, self.turn, self._writing, self._fetch_file), _parse(tool, request.input))
+            text = tool.run(
+                Caller(actor, self.turn, self._writing, partial(self._fetch_file, actor)), _parse(tool, request.input)
+            )
         except ValidationError as error:
             problems = ValidationError(error.update_error_dict({})).message_dict.items()
             lines = [" ".join(texts if name == NON_FIELD_ERRORS else [f"{name}:", *texts]) for name, texts in problems]
@@ -81,7 +84,9 @@ class Toolbox:
             with fenced(self.turn):
                 yield
 
-    def _fetch_file(self, path: str) -> File:
+    def _fetch_file(self, actor: Actor, path: str) -> File:
+        if obstacle := self.judge.find_reading_obstacle(actor, path):
+            raise ValidationError({"files": f"{path}: {obstacle}"})
         assert self.turn.account
         with Link(self.turn.account.host) as link:
             taken = link.ask(TakeFile(seat=self.turn.seat.key, path=path), FileTaken)

@@ -1,4 +1,4 @@
 from apps.core.registries import navigation
-from apps.hosts.views import HOSTS
+from apps.hosts.views import HOSTS, PRIVATE_ADDRESSES
 
-navigation.append(HOSTS.link("site", 40))
+navigation += [HOSTS.link("site", 40), PRIVATE_ADDRESSES.link("site", 50)]

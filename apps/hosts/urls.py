@@ -1,3 +1,3 @@
-from apps.hosts.views import HOSTS
+from apps.hosts.views import HOSTS, PRIVATE_ADDRESSES
 
-urlpatterns = HOSTS.urls
+urlpatterns = [*HOSTS.urls, *PRIVATE_ADDRESSES.urls]

@@ -28,4 +28,6 @@ def examine_turns() -> list[Part]:
     ]
     down = _("It does not answer. See what `agentroom up` has printed, or restart it.")
     parts = [Part(key, name, works, _("Running.") if works else down) for key, name, works in alive]
+    if status and status.disk_is_low:
+        parts.append(Part("disk", _("Disk"), False, _("It is nearly full, so turns wait. Free some space.")))
     return [*parts, Part("isolation", _("Isolation"), *describe_isolation(host, status))]

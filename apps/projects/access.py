@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.db.models import F, FilteredRelation, Q, QuerySet
 from django.http import Http404
 
@@ -32,8 +34,12 @@ def get_actor(person: Person, slug: str | None) -> Actor:
     return actor
 
 
-def list_people(project: Project, *, guests: bool = True) -> QuerySet[Person]:
-    """Everyone who can enter the project."""
-    roles = Role.values if guests else [Role.ADMIN, Role.MEMBER]
+def list_people(project: Project, *, roles: Sequence[str] = tuple(Role)) -> QuerySet[Person]:
+    """Those with one of the roles there. Site admins count as admins."""
     members = project.memberships.filter(role__in=roles).values("person")
     return Person.objects.filter(Q(pk__in=members) | Q(is_site_admin=True), is_active=True).order_by("handle")
+
+
+def list_members(project: Project) -> QuerySet[Person]:
+    """Everyone but guests."""
+    return list_people(project, roles=[Role.ADMIN, Role.MEMBER])

@@ -31,8 +31,6 @@ class MemberRemoved:
 @transaction.atomic
 def save_project(actor: Actor, project: Project) -> Project:
     adding = project.pk is None
-    if not 1 <= project.chain_turns <= 200:
-        raise ValidationError({"chain_turns": _("Choose a number from 1 to 200.")})
     audit.save(actor, project)
     if adding:
         with scope(project=project.pk):

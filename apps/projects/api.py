@@ -17,6 +17,9 @@ class ProjectIn(Body):
     slug: str
     name: str
     chain_turns: int = 10
+    admins_approve: bool = False
+    asks_before_deleting: bool = False
+    approval_hours: int = 24
 
 
 class ProjectOut(Schema):

@@ -10,11 +10,11 @@ from apps.projects.models import Membership, Project
 
 
 class ProjectForm(RowForm[Project]):
-    advanced: tuple[str, ...] = ("slug", "chain_turns")  # type: ignore[misc]
+    advanced = Project.audited[1:]
 
     class Meta(RowForm.Meta):
         model = Project
-        fields: tuple[str, ...] = ("name", "slug", "chain_turns")
+        fields = Project.audited
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -26,6 +26,10 @@ class ProjectForm(RowForm[Project]):
 
     def perform(self) -> Project:
         return actions.save_project(self.actor, self.instance)
+
+
+class SettingsForm(ProjectForm):
+    advanced = ("slug",)  # type: ignore[assignment]
 
 
 class RoleForm(RowForm[Membership]):

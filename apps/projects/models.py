@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django_scopes import ScopedManager
@@ -22,13 +23,28 @@ class Project(models.Model):
     chain_turns = models.PositiveSmallIntegerField(
         _("turns per chain"),
         default=10,
+        validators=[MinValueValidator(1), MaxValueValidator(200)],
         help_text=_("How many turns may follow from one message before the workers wait for a person."),
+    )
+    admins_approve = models.BooleanField(
+        _("only admins approve"), default=False, help_text=_("Otherwise any member who can read the channel does.")
+    )
+    asks_before_deleting = models.BooleanField(
+        _("ask before deleting files"),
+        default=False,
+        help_text=_("At Auto, deleting files in a worker's own folder then asks. Otherwise it is denied."),
+    )
+    approval_hours = models.PositiveSmallIntegerField(
+        _("hours to approve"),
+        default=24,
+        validators=[MinValueValidator(1), MaxValueValidator(24 * 30)],
+        help_text=_("A request that nobody answers in this time is denied."),
     )
     created_at = models.DateTimeField(_("added"), auto_now_add=True)
     # From then on nobody can reach it, while a job removes its rows and files.
     deleted_at = models.DateTimeField(null=True, blank=True)
 
-    audited = ("name", "slug", "chain_turns")
+    audited = ("name", "slug", "chain_turns", "admins_approve", "asks_before_deleting", "approval_hours")
 
     class Meta:
         verbose_name = _("project")

@@ -37,7 +37,7 @@ PROJECTS = Section(
     manage=Permission.MANAGE_SITE,
     table=ProjectTable,
     search=("name", "slug"),
-    details=("name", "slug", "chain_turns", "created_at"),
+    details=(*Project.audited, "created_at"),
     detail_template="projects/detail.html",
     form=forms.ProjectForm,
     add_title=_("Add a project"),
@@ -75,7 +75,7 @@ MEMBERS = Section(
 @requires(Permission.MANAGE_PROJECT)
 def edit_project(request: Request, project: str) -> HttpResponse:
     row = Project.objects.get(pk=request.actor.project.pk)  # A copy, so that refused input stays out of the shell.
-    form = forms.ProjectForm(request.POST or None, instance=row, actor=request.actor)
+    form = forms.SettingsForm(request.POST or None, instance=row, actor=request.actor)
     if form.submit():
         messages.success(request, _("Saved %s.") % row)
         return redirect("project-settings", project=row.slug)

@@ -21,12 +21,12 @@ from apps.core.permissions import Actor, Permission, Request, requires
 from apps.core.tables import NumberColumn, TimeColumn
 from apps.core.text import read_number
 from apps.people.models import Person
-from apps.projects.access import list_people
+from apps.projects.access import list_members, list_people
 from apps.workers.access import list_workers
 
 
 def _list_colleagues(actor: Actor) -> QuerySet[Person]:
-    return list_people(actor.project, guests=False).exclude(pk=actor.person.pk)
+    return list_members(actor.project).exclude(pk=actor.person.pk)
 
 
 class ChannelForm(RowForm[Channel]):
@@ -74,7 +74,7 @@ class ChannelTable(tables.Table):
 def _describe_participants(actor: Actor, channel: Channel) -> dict[str, Any]:
     places = list(channel.participants.select_related("person").order_by("as_guest", "person__handle"))
     outside = list_people(actor.project).exclude(pk__in=[place.person_id for place in places])
-    members = list_people(actor.project, guests=False).values("pk")
+    members = list_members(actor.project).values("pk")
     takes_people = channel.kind != Channel.Kind.DIRECT and access.can_manage(actor, channel)
     return {
         "places": places,

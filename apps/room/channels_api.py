@@ -12,7 +12,7 @@ from apps.chat.access import get_channel, list_channels
 from apps.chat.models import Channel
 from apps.core.api import Body, Items, Paging
 from apps.core.permissions import Permission, Request
-from apps.projects.access import list_people
+from apps.projects.access import list_members, list_people
 from apps.projects.gate import Needs
 from apps.workers.api import find_workers
 
@@ -51,7 +51,7 @@ class Grants(Body):
 @router.post(CHANNELS, auth=Needs(Permission.MANAGE_CHANNELS), response={201: ChannelOut})
 def create_channel(request: Request, project: str, body: ChannelIn) -> Status:
     actor, emails = request.actor, {email.lower() for email in body.members}
-    people = list(list_people(actor.project, guests=False).filter(email__in=emails))
+    people = list(list_members(actor.project).filter(email__in=emails))
     if unknown := emails - {person.email for person in people}:
         raise ValidationError({"members": _("%s is not a member of this project.") % ", ".join(sorted(unknown))})
     channel = Channel(slug=body.slug, name=body.name, has_all_workers=body.workers is None)

@@ -39,7 +39,7 @@ def find_bubblewrap(programs: Path) -> Bubblewrap:
     problem = "bubblewrap is not installed"
     # The one on PATH comes first: AppArmor may allow user namespaces to it alone.
     for program in filter(None, (shutil.which("bwrap"), shutil.which("bwrap", path=programs / "bin"))):
-        command = [program, *NAMESPACES, *_system_mounts(), "/bin/sh", "-c", ":"]
+        command = [program, *NAMESPACES, *_system_mounts(temporary_mb=1), "/bin/sh", "-c", ":"]
         trial = subprocess.run(command, env={}, capture_output=True, text=True, errors="replace")
         if trial.returncode == 0:
             return Bubblewrap(program=program)
@@ -61,18 +61,20 @@ def build_command(program: str, config: HostConfig, folders: SeatFolders, cli: P
     for name, content in OWN_SETTINGS.items():
         (folders.root / name).write_text(content)
         read_only[folders.root / name] = f"/etc/{name}"
-    command = [program, *NAMESPACES, *_system_mounts(), "--tmpfs", "/tmp"]
+    command = [program, *NAMESPACES, *_system_mounts(config.temporary_mb)]
     for source, target in read_only.items():
         command += ["--ro-bind", str(source), str(target)]
     for path in config.hidden:
         if any(path.is_relative_to(visible) for visible in (*map(Path, SYSTEM_FOLDERS), *python_folders)):
-            command += ["--tmpfs", str(path)]
+            command += ["--tmpfs", str(path), "--remount-ro", str(path)]
     command += ["--bind", str(folders.home), HOME, "--bind", str(folders.workspace), WORKSPACE]
     return [*command, "--remount-ro", "/", "--chdir", WORKSPACE, str(python), "-I", "-S", f"{OURS}/launcher.py"]
 
 
-def _system_mounts() -> list[str]:
-    mounts = ["--proc", "/proc", "--dev", "/dev"]
+def _system_mounts(temporary_mb: int) -> list[str]:
+    """All that can be written here lives in memory, so each part has a size."""
+    capped = ("--size", str(temporary_mb * 2**20), "--tmpfs")
+    mounts = ["--proc", "/proc", "--dev", "/dev", *capped, "/dev/shm", "--remount-ro", "/dev", *capped, "/tmp"]
     for folder in map(Path, SYSTEM_FOLDERS):
         if folder.is_symlink():
             mounts += ["--symlink", str(folder.readlink()), str(folder)]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
 
 class SeatFolders:
@@ -28,6 +28,12 @@ class HostConfig(BaseModel):
     hidden: list[Path] = []
     warm_seats: int = 16
     warm_seconds: float = 600
+    # Caps on each sandbox.
+    memory_mb: PositiveInt = 4096
+    processes: PositiveInt = 512
+    temporary_mb: PositiveInt = 2048
+    # With less than this free, turns wait.
+    free_disk_mb: NonNegativeInt = 1024
 
     def folders(self, seat: UUID) -> SeatFolders:
         return SeatFolders(self.seats / str(seat))

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from apps.runner import files, protocol
 from apps.runner.config import HostConfig
+from apps.runner.limits import is_disk_low
 from apps.runner.relay import Relay
 from apps.runner.seats import Seats
 from apps.runner.turn import Turn
@@ -59,6 +60,9 @@ class Connection:
                     self.relay.unrecorded.pop(call, None)
             case protocol.GetStatus():
                 self.write(self._status(operation.ref).encode())
+            case protocol.GetReadiness():
+                facts = {"disk_is_low": is_disk_low(self.seats.config), "workspace": self.seats.locate(operation.seat)}
+                self.write(protocol.Readiness.model_validate({"ref": operation.ref, **facts}).encode())
             case protocol.ResolvePath():
                 path = self.seats.resolve(operation.seat, operation.path)
                 self.write(protocol.PathResolved(ref=operation.ref, path=path).encode())
@@ -80,6 +84,7 @@ class Connection:
         return protocol.Status(
             ref=ref,
             sandbox_problem=self.seats.bwrap.problem,
+            disk_is_low=is_disk_low(self.seats.config),
             warm_seats=len(self.seats.warm),
             open_calls=list(self.relay.open_calls),
             unrecorded_calls=list(self.relay.unrecorded.values()),
@@ -105,14 +110,10 @@ class Connection:
         self.write(protocol.Done(ref=operation.ref, problem=problem).encode())
 
     async def _take(self, operation: protocol.TakeFile) -> None:
-        seat = operation.seat
-        path, workspace = (PurePosixPath(self.seats.resolve(seat, each)) for each in (operation.path, "."))
+        seats, seat = self.seats, operation.seat
+        path = PurePosixPath(seats.resolve(seat, operation.path))
         try:
-            if not path.is_relative_to(workspace) or ".." in path.parts:
-                raise files.Unreadable("It is outside the working directory.")
-            content = await asyncio.to_thread(
-                files.take_file, self.seats.config.folders(seat), path.relative_to(workspace)
-            )
+            content = await asyncio.to_thread(files.take_file, seats.config.folders(seat), path, seats.locate(seat))
             self.write(protocol.FileTaken(ref=operation.ref, content=content).encode())
         except files.Unreadable as error:
             self.write(protocol.FileTaken(ref=operation.ref, problem=str(error)).encode())
@@ -142,5 +143,6 @@ async def serve(config: HostConfig) -> None:
         config.socket.chmod(0o600)
         while not stopping.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), 5)
+                await asyncio.wait_for(stopping.wait(), 0.5)
+            await seats.enforce_caps()
             await seats.tidy()

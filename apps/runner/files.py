@@ -24,13 +24,15 @@ def give_file(folders: SeatFolders, name: str, content: bytes) -> None:
     target.write_bytes(content)
 
 
-def take_file(folders: SeatFolders, path: PurePosixPath) -> bytes:
-    """`path` is relative to the workspace, with its links followed. One that has turned up since is refused."""
+def take_file(folders: SeatFolders, path: PurePosixPath, workspace: str) -> bytes:
+    """`path` is as the sandbox sees it, with its links followed. One that has turned up since is refused."""
+    if not path.is_relative_to(workspace) or ".." in path.parts:
+        raise Unreadable("It is outside the working directory.")
     with ExitStack() as stack:
         try:
             descriptor = os.open(folders.workspace, os.O_RDONLY)
             stack.callback(os.close, descriptor)
-            for part in path.parts:
+            for part in path.relative_to(workspace).parts:
                 descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
                 stack.callback(os.close, descriptor)
         except (OSError, ValueError):

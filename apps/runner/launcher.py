@@ -1,26 +1,37 @@
-"""First program in a sandbox: opens the gateway's port there, hands it out, and becomes the CLI.
+"""First program in a sandbox: opens the gateway's ports there, hands them out, and becomes the CLI.
 
-It runs on the standard library alone, as `python3 -I -S launcher.py FD PORT COMMAND...`.
+It runs on the standard library alone, as `python3 -I -S launcher.py FD PORT,PORT MAX_TASKS COMMAND...`.
 """
 
 import _signal  # `signal` and `socket` import enum, which doubles this program's start-up time.
 import _socket
 import os
+import resource
 import sys
 
 
+def hand_out_listeners(way_out: _socket.socket, ports: list[int]) -> None:
+    listeners = [_socket.socket() for _ in ports]
+    for listener, port in zip(listeners, ports):  # noqa: B905  The system's Python may be older than ours.
+        listener.bind(("127.0.0.1", port))
+        listener.listen(128)
+    descriptors = b"".join(listener.fileno().to_bytes(4, sys.byteorder) for listener in listeners)
+    way_out.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptors)])
+    for each in (way_out, *listeners):
+        each.close()
+
+
 def main() -> None:
-    way_out = _socket.socket(fileno=int(sys.argv[1]))
-    listener = _socket.socket()
-    listener.bind(("127.0.0.1", int(sys.argv[2])))
-    listener.listen(128)
-    descriptor = listener.fileno().to_bytes(4, sys.byteorder)
-    way_out.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)])
-    listener.close()
-    way_out.close()
+    hand_out_listeners(_socket.socket(fileno=int(sys.argv[1])), [int(port) for port in sys.argv[2].split(",")])
+    ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    tasks = int(sys.argv[3]) if ceiling == resource.RLIM_INFINITY else min(int(sys.argv[3]), ceiling)
+    resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with open("/proc/self/oom_score_adj", "w") as file:  # noqa: PTH123
+        file.write("1000")  # If the machine runs out of memory, a worker goes before the database does.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that survives exec.
         _signal.signal(number, _signal.SIG_DFL)
-    os.execv(sys.argv[3], sys.argv[3:])
+    os.execv(sys.argv[4], sys.argv[4:])
 
 
 if __name__ == "__main__":

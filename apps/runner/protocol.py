@@ -53,6 +53,10 @@ class Failure(StrEnum):
     CLI_DIED = "cli_died"
     CLI_ERROR = "cli_error"
     HOST_ERROR = "host_error"
+    # For these, the detail is the cap.
+    MEMORY = "memory"
+    PROCESSES = "processes"
+    TEMPORARY_SPACE = "temporary_space"
 
 
 class Problem(Value):
@@ -66,6 +70,14 @@ class Endpoint(Value):
     base_url: str = ""
     api_key: str = Field(default="", repr=False)
     scripted: bool = False
+
+
+class McpEndpoint(Value):
+    name: str
+    url: str
+    header: str
+    secret: str = Field(repr=False)
+    may_be_private: bool
 
 
 class TeamTool(Value):
@@ -83,6 +95,9 @@ class Persona(Value):
     instructions: str
     tools: tuple[str, ...]
     team_tools: tuple[TeamTool, ...] = ()
+    mcp_servers: tuple[McpEndpoint, ...] = ()
+    # Introduces the repository's CLAUDE.md and AGENTS.md. Without it they are left out.
+    notes_preface: str = ""
 
 
 # Operations: server to runner.
@@ -111,10 +126,17 @@ class Answer(Frame):
     id: UUID
     allow: bool
     text: str = ""
+    # For a host: a site admin has listed it.
+    may_be_private: bool = False
 
 
 class GetStatus(Frame):
     op: Literal["get_status"] = "get_status"
+
+
+class GetReadiness(Frame):
+    op: Literal["get_readiness"] = "get_readiness"
+    seat: UUID
 
 
 class ForgetCalls(Frame):
@@ -184,7 +206,20 @@ class ToolRequested(Question):
     event: Literal["tool_requested"] = "tool_requested"
     tool: str
     input: dict[str, Any]
-    workspace: str
+
+
+class HostRequested(Question):
+    """The answer holds for the rest of the turn."""
+
+    event: Literal["host_requested"] = "host_requested"
+    host: str
+    port: int
+
+
+class ServerFailed(Frame):
+    event: Literal["server_failed"] = "server_failed"
+    server: str
+    detail: str
 
 
 class TeamToolCalled(Question):
@@ -218,9 +253,17 @@ class TurnEnded(Frame):
     stopped: bool = False
 
 
+class Readiness(Frame):
+    event: Literal["readiness"] = "readiness"
+    disk_is_low: bool
+    # Where the seat's CLI will see its workspace.
+    workspace: str
+
+
 class Status(Frame):
     event: Literal["status"] = "status"
     sandbox_problem: str
+    disk_is_low: bool
     warm_seats: int
     open_calls: list[UUID]
     unrecorded_calls: list[CallEnded]
@@ -247,6 +290,7 @@ Operation = (
     | StopTurn
     | Answer
     | GetStatus
+    | GetReadiness
     | ForgetCalls
     | CheckEndpoint
     | ResolvePath
@@ -260,6 +304,9 @@ Event = (
     | CallRetried
     | ToolRequested
     | TeamToolCalled
+    | HostRequested
+    | ServerFailed
+    | Readiness
     | FileTaken
     | CallRequested
     | CallEnded

@@ -19,16 +19,16 @@ async def serve_room(turn: Turn, body: bytes) -> web.Response:
     try:
         message = clean_json(json.loads(body))
     except (ValueError, RecursionError):
-        return _error(None, PARSE_ERROR, "The body is not JSON, or is nested too deeply.")
+        return answer_error(None, PARSE_ERROR, "The body is not JSON, or is nested too deeply.")
     match message:
         case {"id": key, "method": str(method)}:
             result = await _carry_out(turn, method, message.get("params"))
             if result is None:
-                return _error(key, NO_SUCH_METHOD, f"Cannot serve {method}.")
+                return answer_error(key, NO_SUCH_METHOD, f"Cannot serve {method}.")
             return web.json_response({"jsonrpc": "2.0", "id": key, "result": result})
         case {"method": str()}:
             return web.Response(status=202)
-    return _error(None, INVALID_REQUEST, "Send one JSON-RPC request.")
+    return answer_error(None, INVALID_REQUEST, "Send one JSON-RPC request.")
 
 
 async def _carry_out(turn: Turn, method: str, params: Any) -> dict[str, Any] | None:
@@ -50,6 +50,6 @@ async def _carry_out(turn: Turn, method: str, params: Any) -> dict[str, Any] | N
     return None
 
 
-def _error(key: object, code: int, message: str) -> web.Response:
+def answer_error(key: object, code: int, message: str) -> web.Response:
     body = {"jsonrpc": "2.0", "id": key, "error": {"code": code, "message": message}}
     return web.json_response(body, status=400 if key is None else 200)

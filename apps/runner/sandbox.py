@@ -13,7 +13,13 @@ from apps.runner import bubblewrap
 from apps.runner.config import HostConfig, SeatFolders
 from apps.runner.protocol import MAX_FRAME_BYTES
 
-GATEWAY_PORT = 28400
+GATEWAY_PORT, PROXY_PORT = 28400, 28401
+PROXY_VARIABLES = {
+    **dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], f"http://127.0.0.1:{PROXY_PORT}"),
+    **dict.fromkeys(["NO_PROXY", "no_proxy"], "127.0.0.1,localhost"),
+}
+# The system's limit counts threads. It only stops a runaway before the next look at the real cap.
+THREADS_PER_PROCESS = 8
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
@@ -22,12 +28,15 @@ class StartFailed(Exception):
 
 
 class Sandbox:
-    """One CLI process with no network. `listener` is its only way out."""
+    """One CLI process with no network. Its two listeners, the gateway's and the proxy's, are its only ways out."""
 
     isolated = True
     own_processes = 2  # bubblewrap's init and the CLI.
     process: asyncio.subprocess.Process
     listener: socket.socket
+    proxy_listener: socket.socket | None = None
+    # A process inside, through which its mounts can be seen.
+    inner_pid = 0
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
 
@@ -44,13 +53,16 @@ class Sandbox:
         with ours:
             with theirs:
                 command = bubblewrap.build_command(self.bwrap, self.config, self.folders, cli)
-                command += [str(theirs.fileno()), str(self.port), f"{bubblewrap.OURS}/bin/{cli.name}", *arguments]
-                await self._spawn(command, env, theirs.fileno())
+                tasks = max(self.config.processes, 64) * THREADS_PER_PROCESS
+                command += [str(theirs.fileno()), f"{GATEWAY_PORT},{PROXY_PORT}", str(tasks)]
+                command += [f"{bubblewrap.OURS}/bin/{cli.name}", *arguments]
+                await self._spawn(command, {**PROXY_VARIABLES, **env}, theirs.fileno())
             ours.settimeout(30)
-            _, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, ours, 1, 1)
+            _, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, ours, 1, 2)
         if not descriptors:
             raise StartFailed(await self.end())
-        self.listener = socket.socket(fileno=descriptors[0])
+        self.listener, self.proxy_listener = (socket.socket(fileno=each) for each in descriptors)
+        self.inner_pid = next((process.pid for process in await asyncio.to_thread(self.processes)), 0)
 
     async def _spawn(self, command: list[str], env: dict[str, str], *keep: int) -> None:
         # A socket, since the worker's shell could reopen a pipe through /proc and answer its own requests.

@@ -10,8 +10,8 @@ class Refused(Exception):
     pass
 
 
-def screen_request(body: bytes, persona: Persona) -> None:
-    """Raises `Refused` for another model, or for anything that makes the provider reach out on the worker's behalf."""
+def screen_request(body: bytes, persona: Persona) -> bool:
+    """Whether it asks for a web search. Raises `Refused` for another model, or if the provider would do more."""
     try:
         request = json.loads(body, object_pairs_hook=_screen_object)
     except (ValueError, RecursionError):
@@ -22,12 +22,12 @@ def screen_request(body: bytes, persona: Persona) -> None:
         if request.get(feature):
             raise Refused(f"This turn may not use {feature}.")
     tools = request.get("tools") or []
-    if not isinstance(tools, list) or not all(map(_runs_in_sandbox, tools)):
+    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+        raise Refused("The request's tools are malformed.")
+    remote = [str(tool["type"]) for tool in tools if tool.get("type") not in (None, "custom")]
+    if remote and not ("WebSearch" in persona.tools and all(kind.startswith("web_search_") for kind in remote)):
         raise Refused("This turn may not use tools that run at the provider.")
-
-
-def _runs_in_sandbox(tool: object) -> bool:
-    return isinstance(tool, dict) and tool.get("type") in (None, "custom")
+    return bool(remote)
 
 
 def _screen_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from uuid import UUID
 from apps.runner.bubblewrap import WORKSPACE, find_bubblewrap
 from apps.runner.config import HostConfig
 from apps.runner.gateway import Gateway
+from apps.runner.limits import find_excesses
+from apps.runner.notes import add_notes
 from apps.runner.paths import resolve_path
 from apps.runner.protocol import GIVEN_FILES, Failure, Problem, StartTurn, TurnEnded
 from apps.runner.relay import Relay
@@ -57,9 +59,12 @@ class Seats:
     def warm(self) -> list[Seat]:
         return [seat for seat in self._seats.values() if seat.cli]
 
+    def locate(self, seat: UUID) -> str:
+        """Where the seat's CLI sees its workspace."""
+        return WORKSPACE if self.bwrap.program else str(self.config.folders(seat).workspace)
+
     def resolve(self, seat: UUID, path: str) -> str:
-        on_host = self.config.folders(seat).workspace
-        return resolve_path(path, workspace=WORKSPACE if self.bwrap.program else str(on_host), on_host=on_host)
+        return resolve_path(path, workspace=self.locate(seat), on_host=self.config.folders(seat).workspace)
 
     async def run(self, turn: Turn) -> None:
         order = turn.order
@@ -86,6 +91,9 @@ class Seats:
         try:
             if turn.over.done():
                 return TurnEnded(stopped=True)
+            order = turn.order
+            persona = add_notes(order.persona, self.config.folders(order.seat), self.locate(order.seat))
+            turn.order = order.model_copy(update={"persona": persona})
             if not (seat.cli and seat.cli.suits(turn.order)):
                 await seat.cool()
                 seat.cli = await self._start(turn.order)
@@ -103,9 +111,9 @@ class Seats:
         bwrap = self.bwrap.program
         sandbox = Sandbox(self.config, folders, bwrap) if bwrap else Unconfined(self.config, folders)
         runtime = RUNTIMES[order.persona.runtime](sandbox, order.persona, order.session)
-        gateway = Gateway(self.relay, isolated=sandbox.isolated)
+        gateway = Gateway(self.relay, sandbox)
         await runtime.start(gateway.token)
-        await gateway.start(sandbox.listener)
+        await gateway.start()
         return Cli(runtime, gateway)
 
     async def _converse(self, seat: Seat, cli: Cli, turn: Turn) -> TurnEnded:
@@ -116,6 +124,10 @@ class Seats:
         work = asyncio.create_task(cli.runtime.run(turn))
         either: list[asyncio.Future] = [work, turn.over]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if turn.excess:
+            work.cancel()
+            await seat.cool()
+            return TurnEnded(problem=turn.excess)
         if work.done():
             if turn.calls and not work.exception():  # So that the reply never arrives before its cost.
                 await asyncio.wait(turn.calls, timeout=1)
@@ -125,6 +137,14 @@ class Seats:
         if work.cancel() or work.exception():
             await seat.cool()
         return TurnEnded(stopped=True)
+
+    async def enforce_caps(self) -> None:
+        busy = {
+            seat.cli.runtime.sandbox: seat.latest for seat in self._seats.values() if seat.cli and seat.lock.locked()
+        }
+        for sandbox, excess in (await asyncio.to_thread(find_excesses, busy)).items() if busy else ():
+            if turn := busy[sandbox]:
+                turn.end(excess)
 
     async def tidy(self) -> None:
         """Ends the CLIs that idled too long, and the oldest of too many."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 from uuid import UUID
 
 from apps.runner.protocol import Answer, Frame, Problem, Question, StartTurn
@@ -16,6 +17,14 @@ class Turn:
         # Why the latest model call failed. The gateway knows this better than the CLI does.
         self.call_problem: Problem | None = None
         self.calls: set[asyncio.Task] = set()
+        # The proxy's open connections, and the answer for each host and port.
+        self.connections: set[asyncio.Task] = set()
+        self.hosts: dict[tuple[str, int], asyncio.Task[Answer]] = {}
+        self.failed_servers: set[str] = set()
+        # A cap that was hit.
+        self.excess: Problem | None = None
+        # Allowed tool calls that have yet to pass the gateway.
+        self.grants: list[tuple[str, dict[str, Any]]] = []
         self._write = write
         self._questions: dict[UUID, asyncio.Future[Answer]] = {}
 
@@ -35,8 +44,16 @@ class Turn:
         if future and not future.done():
             future.set_result(answer)
 
-    def end(self) -> None:
+    def use_grant(self, tool: str, arguments: dict[str, Any]) -> bool:
+        if granted := (tool, arguments) in self.grants:
+            self.grants.remove((tool, arguments))
+        return granted
+
+    def end(self, excess: Problem | None = None) -> None:
         if not self.over.done():
+            self.excess = excess
             self.over.set_result(None)
+        for connection in self.connections:
+            connection.cancel()
         for question in list(self._questions):
             self.settle(Answer(id=question, allow=False, text=ENDED))

@@ -101,6 +101,8 @@ class Delivery(ProjectRow):
     class Reason(models.TextChoices):
         BUSY = "busy", _("waiting for its current turn to end")
         ACCOUNT_BUSY = "account_busy", _("waiting for a free place on its account")
+        HOST_BUSY = "host_busy", _("waiting for a free place on its host")
+        DISK_LOW = "disk_low", _("waiting, because its host's disk is nearly full")
         HOST_OFFLINE = "host_offline", _("waiting for its host to come back")
         APPROVAL = "approval", _("waiting for an approval")
         INTERRUPTED = "interrupted", _("was cut off, and will carry on")

@@ -17,7 +17,7 @@ from apps.core.locks import lock_project
 from apps.core.permissions import Actor, Permission
 from apps.core.text import shorten
 from apps.people.models import Person
-from apps.projects.access import list_people
+from apps.projects.access import list_members
 from apps.turns.commands import command
 from apps.turns.models import Turn
 from apps.turns.queueing import TurnEnded
@@ -36,7 +36,7 @@ def open_side_channel(actor: Actor, parent: Channel, name: str) -> Channel:
     kind = Channel.Kind.PRIVATE if parent.is_confidential else Channel.Kind.OPEN
     side = Channel(parent=parent, kind=kind, name=shorten(name, 60), coordinator=parent.coordinator)
     side.has_all_workers = parent.has_all_workers
-    members = list_audience(parent).filter(pk__in=list_people(actor.project, guests=False).values("pk"))
+    members = list_audience(parent).filter(pk__in=list_members(actor.project).values("pk"))
     open_channel(actor, side, workers=parent.workers.all(), people=members if parent.is_confidential else ())
     post_notice(parent, OPENED, card="link", person=actor.person.display_name, name=side.name, slug=side.slug)
     return side

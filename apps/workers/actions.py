@@ -12,8 +12,10 @@ from apps.audit import actions as audit
 from apps.core import registries
 from apps.core.locks import lock_project
 from apps.core.permissions import Actor
+from apps.hosts.addresses import clean_address
 from apps.workers.access import list_workers
-from apps.workers.models import Worker
+from apps.workers.models import TOOLS, AllowedHost, Worker
+from apps.workers.rules import check_rules
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,19 @@ def choose_colour() -> str:
 
 
 @transaction.atomic
-def save_worker(actor: Actor, worker: Worker, *, can_message: Iterable[Worker] | None = None) -> Worker:
+def save_worker(actor: Actor, worker: Worker, *, warned_of_full: bool = False, **related: Iterable) -> Worker:
+    """`related` sets `can_message` and `mcp_servers`. Only the browser's form shows the warning about Full."""
     lock_project(worker.project_id)
+    becomes_full = (
+        worker.autonomy == Worker.Autonomy.FULL and not Worker.objects.filter(pk=worker.pk, autonomy="full").exists()
+    )
+    if becomes_full and (actor.worker or not warned_of_full):
+        raise ValidationError({"autonomy": _("To choose Full, read the warning below and tick it.")})
+    if unknown := set(worker.tools) - TOOLS.keys():
+        facts = {"unknown": ", ".join(sorted(unknown)), "known": ", ".join(TOOLS)}
+        raise ValidationError({"tools": _("There is no tool %(unknown)s. The tools are: %(known)s.") % facts})
+    worker.tools = [name for name in TOOLS if name in worker.tools]
+    check_rules(worker)
     if worker.handle == "all":
         raise ValidationError({"handle": _("@all already means every worker.")})
     if worker.account is None or not list_usable_accounts(actor).filter(pk=worker.account.pk).exists():
@@ -39,7 +52,21 @@ def save_worker(actor: Actor, worker: Worker, *, can_message: Iterable[Worker] |
         for predecessor in list_workers().filter(coordinator=True).exclude(pk=worker.pk):
             predecessor.coordinator = False
             audit.save(actor, predecessor)
-    return audit.save(actor, worker, related=None if can_message is None else {"can_message": can_message})
+    return audit.save(actor, worker, related=related)
+
+
+def add_allow_rules(actor: Actor, worker: Worker, rules: Iterable[str]) -> None:
+    """The project must be locked."""
+    worker.refresh_from_db()
+    lines = worker.allow_rules.splitlines()
+    worker.allow_rules = "\n".join([*lines, *(rule for rule in rules if rule not in lines)])
+    check_rules(worker)
+    audit.save(actor, worker)
+
+
+def allow_host(actor: Actor, host: AllowedHost) -> AllowedHost:
+    host.address = clean_address(host.address)
+    return audit.save(actor, host)
 
 
 @transaction.atomic

@@ -1,18 +1,36 @@
 from typing import Any, Literal
 
 from django.core.exceptions import ValidationError
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from ninja import Query, Router, Schema, Status
+from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import list_usable_accounts
 from apps.core.api import Body, Items, Paging
 from apps.core.permissions import Permission, Request
+from apps.policy import Judgement
 from apps.projects.gate import Needs
 from apps.workers.access import list_workers
 from apps.workers.actions import choose_colour, save_worker
 from apps.workers.models import Worker
+from apps.workers.rules import try_command
 
 router = Router()
+
+
+class Rules(Body):
+    allow: list[str] = []
+    ask: list[str] = []
+    deny: list[str] = []
+
+
+class CommandIn(Body):
+    command: str
+
+
+class VerdictOut(Schema):
+    verdict: str
+    reason: str
 
 
 class WorkerIn(Body):
@@ -27,6 +45,9 @@ class WorkerIn(Body):
     autonomy: Literal["manual", "auto"] = "manual"
     specialities: list[str] = []
     can_message: list[str] | None = None
+    rules: Rules = Rules()
+    tools: list[str] | None = None
+    turn_minutes: float | None = Field(None, allow_inf_nan=False)
 
 
 class WorkerOut(Schema):
@@ -41,6 +62,13 @@ class WorkerOut(Schema):
     autonomy: str
     specialities: list[str]
     can_message: list[str] | None
+    rules: Rules
+    tools: list[str]
+    turn_minutes: float
+
+    @staticmethod
+    def resolve_rules(worker: Worker) -> Rules:
+        return Rules(**{kind: getattr(worker, f"{kind}_rules").splitlines() for kind in Rules.model_fields})
 
     @staticmethod
     def resolve_account(worker: Worker) -> str:
@@ -67,7 +95,8 @@ def find_workers(handles: list[str], field: str) -> list[Worker]:
 def create_worker(request: Request, project: str, body: WorkerIn) -> Status:
     actor = request.actor
     worker = Worker(
-        **body.model_dump(exclude={"account", "colour", "specialities", "can_message"}, exclude_none=True),
+        **body.model_dump(exclude={"account", "colour", "specialities", "can_message", "rules"}, exclude_none=True),
+        **{f"{kind}_rules": "\n".join(rules) for kind, rules in body.rules},
         project=actor.project,
         account=list_usable_accounts(actor).filter(slug=body.account).first(),
         colour=body.colour or choose_colour(),
@@ -80,3 +109,9 @@ def create_worker(request: Request, project: str, body: WorkerIn) -> Status:
 @router.get("/projects/{project}/workers", auth=Needs(Permission.VIEW_TEAM), response=Items[WorkerOut])
 def get_workers(request: Request, project: str, paging: Query[Paging]) -> Any:
     return paging.cut(list_workers().select_related("account").prefetch_related("can_message"))
+
+
+@router.post("/projects/{project}/workers/{handle}/check", auth=Needs(Permission.VIEW_TEAM), response=VerdictOut)
+def check_command(request: Request, project: str, handle: str, body: CommandIn) -> Judgement:
+    """Judges a shell line, and runs nothing."""
+    return try_command(get_object_or_404(list_workers(), handle=handle), request.actor.project, body.command)

@@ -1,4 +1,5 @@
 from apps.core.registries import navigation
-from apps.workers.views import WORKERS
+from apps.workers.servers import SERVERS
+from apps.workers.views import ALLOWED_HOSTS, WORKERS
 
-navigation.append(WORKERS.link("settings", 10))
+navigation += [WORKERS.link("settings", 10), ALLOWED_HOSTS.link("settings", 30), SERVERS.link("settings", 40)]

@@ -1,10 +1,112 @@
-from django.core.validators import MaxLengthValidator
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from apps.accounts.models import Account, validate_model
-from apps.core.text import validate_slug
+from apps.core.secrets import SealedField, unseal
+from apps.core.text import validate_endpoint, validate_slug
+from apps.hosts.addresses import locate_url
+from apps.hosts.models import is_listed
 from apps.projects.models import ProjectRow
+from apps.runner.protocol import McpEndpoint
+
+TOOLS = {
+    "Read": _("Read files"),
+    "Glob": _("Find files"),
+    "Grep": _("Search in files"),
+    "Edit": _("Edit files"),
+    "Write": _("Write files"),
+    "Bash": _("Run commands"),
+    "WebFetch": _("Fetch web pages"),
+    "WebSearch": _("Search the web, through the model's provider"),
+}
+
+
+def list_default_tools() -> list[str]:
+    return [name for name in TOOLS if not name.startswith("Web")]
+
+
+class McpServer(ProjectRow):
+    slug = models.CharField(
+        _("name"),
+        max_length=30,
+        validators=[
+            RegexValidator(
+                r"\A(?!room\Z)[a-z0-9]+(-[a-z0-9]+)*\Z",
+                _("Use lower-case letters, digits and hyphens, and not “room”."),
+            )
+        ],
+        help_text=_("Rules call its tools mcp__NAME__TOOL."),
+    )
+    url = models.CharField(
+        _("URL"), max_length=300, validators=[validate_endpoint], help_text=_("Its Streamable HTTP endpoint.")
+    )
+    header = models.CharField(
+        _("credential's header"),
+        max_length=64,
+        default="Authorization",
+        validators=[
+            RegexValidator(r"\A[A-Za-z][A-Za-z0-9-]*\Z", _("A header's name has letters, digits and hyphens."))
+        ],
+    )
+    secret = SealedField(_("credential"), blank=True)
+    # A site admin entered the URL, so it may be a private address.
+    vouched_for = models.BooleanField(default=False)
+
+    audited = ("slug", "url", "header", "secret", "vouched_for")
+
+    class Meta:
+        verbose_name = _("MCP server")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "slug"],
+                name="one_server_per_name",
+                violation_error_code="slug",
+                violation_error_message=_("Another server here has this name."),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    def get_secret_display(self) -> str:
+        return str(_("Stored, encrypted")) if self.secret else ""
+
+    def build_endpoint(self) -> McpEndpoint:
+        private = self.vouched_for or is_listed(*locate_url(self.url))
+        return McpEndpoint(
+            name=self.slug, url=self.url, header=self.header, secret=unseal(self.secret), may_be_private=private
+        )
+
+
+class AllowedHost(ProjectRow):
+    """One that the project's workers reach without asking."""
+
+    address = models.CharField(
+        _("address"), max_length=300, help_text=_("A host or *.domain, with :port unless it is 80 or 443.")
+    )
+    created_at = models.DateTimeField(_("added"), auto_now_add=True)
+
+    audited = ("address",)
+
+    class Meta:
+        verbose_name = _("allowed host")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "address"],
+                name="one_row_per_host",
+                violation_error_code="address",
+                violation_error_message=_("This host is allowed already."),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.address
+
+
+def _build_rules_field(name: StrOrPromise, help_text: StrOrPromise) -> models.TextField:
+    return models.TextField(name, blank=True, validators=[MaxLengthValidator(50_000)], help_text=help_text)
 
 
 class Worker(ProjectRow):
@@ -21,6 +123,7 @@ class Worker(ProjectRow):
     class Autonomy(models.TextChoices):
         MANUAL = "manual", _("Manual")
         AUTO = "auto", _("Auto")
+        FULL = "full", _("Full")
 
     handle = models.CharField(
         _("handle"), max_length=32, validators=[validate_slug], help_text=_("What people type after @ to wake it.")
@@ -57,7 +160,21 @@ class Worker(ProjectRow):
         max_length=10,
         choices=Autonomy.choices,
         default=Autonomy.MANUAL,
-        help_text=_("Manual asks for all but reading in its own folder. Auto also edits files there."),
+        help_text=_(
+            "Manual asks for all but reading in its own folder. Auto also edits there, and runs everyday build, test "
+            "and local git commands. Full asks nothing."
+        ),
+    )
+    allow_rules = _build_rules_field(_("allow"), _("One rule a line, such as Bash(npm test:*) or Edit(docs/**)."))
+    ask_rules = _build_rules_field(_("ask"), _("These ask, even where they would be allowed. Full ignores them."))
+    deny_rules = _build_rules_field(_("deny"), _("Such as Bash(git push:*) or Read(.env). Deny wins over all else."))
+    tools = models.JSONField(_("tools"), default=list_default_tools, blank=True)
+    mcp_servers = models.ManyToManyField(McpServer, blank=True, related_name="+", verbose_name=_("MCP servers"))
+    turn_minutes = models.FloatField(
+        _("minutes per turn"),
+        default=60,
+        validators=[MinValueValidator(0.1), MaxValueValidator(24 * 60)],
+        help_text=_("A turn is ended after this long. Waiting for people does not count."),
     )
     specialities = models.CharField(
         _("specialities"),
@@ -76,6 +193,7 @@ class Worker(ProjectRow):
 
     audited = (
         *("handle", "name", "role", "colour", "soul", "account", "model", "coordinator", "autonomy"),
+        *("allow_rules", "ask_rules", "deny_rules", "tools", "mcp_servers", "turn_minutes"),
         *("specialities", "wakes_anyone", "can_message"),
     )
 
@@ -97,3 +215,7 @@ class Worker(ProjectRow):
     @property
     def display_name(self) -> str:
         return self.name
+
+    def has_tool(self, name: str) -> bool:
+        kind, _, rest = name.partition("__")
+        return self.mcp_servers.filter(slug=rest.partition("__")[0]).exists() if kind == "mcp" else name in self.tools

@@ -1,5 +1,12 @@
 from django.urls import path
 
-from apps.workers.views import WORKERS, add_presets
+from apps.workers import views
+from apps.workers.servers import SERVERS
 
-urlpatterns = [*WORKERS.urls, path("p/<slug:project>/workers/templates/", add_presets, name="workers-presets")]
+urlpatterns = [
+    *views.WORKERS.urls,
+    *views.ALLOWED_HOSTS.urls,
+    *SERVERS.urls,
+    path("p/<slug:project>/workers/templates/", views.add_presets, name="workers-presets"),
+    path("p/<slug:project>/workers/try/", views.show_verdict, name="workers-try"),
+]

@@ -10,14 +10,23 @@ from apps.core.secrets import unseal
 from apps.people.models import Person
 from apps.projects.models import Membership
 from apps.workers.access import list_workers
-from apps.workers.models import Worker
+from apps.workers.models import Worker, list_default_tools
 from tests.support.model import KEY
 
 MARKUP = "<script>alert(1)</script>"
 
 
 def worker_form(cast, **changes):
-    usual = {"name": "QA", "handle": "qa", "role": "Tests", "autonomy": "manual", "colour": "sky", "wakes_anyone": "on"}
+    usual = {
+        "name": "QA",
+        "handle": "qa",
+        "role": "Tests",
+        "autonomy": "manual",
+        "colour": "sky",
+        "wakes_anyone": "on",
+        "turn_minutes": 60,
+        "tools": list_default_tools(),
+    }
     return {**usual, "account": cast.account.pk, **changes}
 
 
@@ -153,5 +162,5 @@ def test_a_key_is_encrypted_and_write_only(cast):
 @pytest.mark.parametrize("page", ["edit", "test"])
 def test_a_stored_key_never_follows_a_new_address(cast, page):
     form = {"slug": "main", "base_url": "https://elsewhere.example"}
-    assert "enter the key again" in cast["owner"].post(f"/site/accounts/{cast.account.pk}/{page}/", form).text
+    assert "enter this again" in cast["owner"].post(f"/site/accounts/{cast.account.pk}/{page}/", form).text
     assert Account.objects.get().base_url == ""

@@ -2,7 +2,6 @@
 
 import re
 from functools import partial
-from uuid import uuid4
 
 import pytest
 from django.core.files.base import ContentFile
@@ -12,8 +11,6 @@ from django.urls import URLResolver, get_resolver, path
 from django_scopes import ScopeError, scope
 
 from agentroom.api import api
-from apps.approvals.actions import file_call
-from apps.approvals.policy import Verdict
 from apps.board.models import Task
 from apps.chat.events import post_notice
 from apps.chat.models import Message, Participant
@@ -24,7 +21,7 @@ from apps.projects.gate import Needs
 from apps.projects.models import Membership, Project
 from apps.questions.models import Question
 from apps.room.urls import socket_urlpatterns
-from apps.runner.protocol import ToolRequested
+from apps.workers.models import McpServer
 
 LADDER = ["anonymous", "outsider", "guest", "member", "admin", "owner"]
 # The least that each route needs. "outsider" is anyone who is signed in, and "owner" a site admin.
@@ -44,13 +41,14 @@ LEAST = {
         message-source message-edit message-delete message-aside participant-remove
         board tasks tasks-detail tasks-add tasks-edit tasks-act task-move task-aside
         get_tasks create_task move_task get_questions answer_question create_channel set_participant remove_participant
-        post_files get_file preview_message edit_message delete_message participant-set
+        post_files get_file preview_message edit_message delete_message participant-set tool-calls check_command
         get_workers get_turns stop_turn retry_turn get_usage get_approvals decide post_message get_messages""",
     "admin": """
         audit members members-detail members-add members-edit members-act project-settings setup-team
-        workers-add workers-edit workers-act workers-presets set_member remove_member create_worker""",
+        workers-add workers-edit workers-act workers-presets set_member remove_member create_worker
+        workers-try web web-add web-act servers servers-detail servers-add servers-edit servers-act""",
     "owner": """
-        site-audit people people-detail people-add people-edit people-act projects projects-detail projects-add
+        addresses addresses-add addresses-act site-audit people people-detail people-add people-edit people-act projects projects-detail projects-add
         projects-edit projects-act hosts hosts-detail hosts-edit accounts accounts-detail accounts-add accounts-edit
         accounts-act accounts-test setup-account setup-project create_project create_account get_accounts""",
     "nobody": "setup",
@@ -83,8 +81,7 @@ def rows(cast):
     cast.channel.opened_by = cast.people["member"]
     cast.channel.save(update_fields=["opened_by"])
     place = Participant.objects.create(project=cast.project, channel=cast.channel, person=cast.people["member"])
-    request = ToolRequested(id=uuid4(), tool="Bash", input={"command": "ls"}, workspace="/workspace")
-    call = file_call(cast.actor("member"), turn, request, Verdict.ASK)
+    call = seat.request("Bash", command="whoever")
     turn.chain.limit_notice = post_notice(cast.channel, "Paused", card="continue")
     turn.chain.save()
     return {
@@ -100,6 +97,7 @@ def rows(cast):
         "messages": message.pk,
         "files": message.attachments.get().pk,
         "channels": cast.channel.pk,
+        "mcp-servers": McpServer.objects.create(project=cast.project, slug="docs", url="https://docs.example").pk,
         "participants": place.pk,
         "questions": Question.objects.get().pk,
         "tasks": Task.objects.get().pk,
@@ -109,7 +107,14 @@ def rows(cast):
 def fill(route, rows, project="shop"):
     if route.startswith("^password/"):
         return "/password/1-abc/"
-    values = {"project": project, "channel": "general", "email": "member@example.com", "key": "x", "number": "1"}
+    values = {
+        "project": project,
+        "channel": "general",
+        "email": "member@example.com",
+        "key": "x",
+        "handle": "dev",
+        "number": "1",
+    }
     values["action"] = "close" if "/channels/" in route else "cancel" if "/tasks/" in route else "delete"
     route = re.sub(r"([\w-]+)/[<{]int:pk[>}]", lambda found: f"{found[1]}/{rows[found[1]]}", route)
     return "/" + re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda found: values[found[1]], route).lstrip("/")
@@ -163,7 +168,7 @@ def test_api_routes_admit_exactly_whom_they_should(cast, rows, who):
     write_as(cast, who, rows)
     for route, operation in list_operations():
         name, method, url = operation.view_func.__name__, operation.methods[0].lower(), fill(route, rows)
-        body = {} if method == "get" else {"text": "Hi"}
+        body = {} if method == "get" else {"text": "Hi", "command": "ls"}
         call = partial(client.send, method, url, **body)
         if name == "post_files":
             call = partial(client.post, url, {"files": ContentFile(b"x", "a.txt")})

@@ -10,6 +10,7 @@ from apps.accounts.models import Account
 from apps.chat.models import Channel, Participant
 from apps.core.permissions import OPERATOR
 from apps.engine.admission import claim_turn, find_queued_turn
+from apps.engine.judging import Judge
 from apps.engine.outcomes import save_problem, save_reply
 from apps.engine.prompts import build_persona, build_prompt
 from apps.engine.team_tools import Toolbox
@@ -18,7 +19,8 @@ from apps.people.models import Person, Token
 from apps.projects.access import find_actor
 from apps.projects.actions import save_project
 from apps.projects.models import Membership, Project
-from apps.runner.protocol import Failure, Problem, TeamToolCalled
+from apps.runner.protocol import Failure, HostRequested, Problem, TeamToolCalled, ToolRequested
+from apps.turns.access import find_turn_actor
 from apps.turns.models import Seat, Turn
 from apps.turns.sending import send_message
 from apps.workers.actions import save_worker
@@ -38,10 +40,21 @@ class Api(Client):
 
 class Playing:
     def __init__(self, claim):
-        self.claim, self.turn, self.toolbox = claim, claim.turn, Toolbox(claim.turn)
+        self.claim, self.turn, self.toolbox = claim, claim.turn, Toolbox(claim.turn, Judge(claim.turn, "/workspace"))
         self.persona, prompt = build_persona(claim), build_prompt(claim)
         self.prompt = prompt.text
         Seat.objects.filter(pk=self.turn.seat_id).update(session=uuid4(), seen_seq=prompt.last_seq)
+
+    def request(self, tool, **arguments):
+        """The stored call. Only for those that name no path, since there is no runner to follow links."""
+        actor = find_turn_actor(self.turn)
+        return self.toolbox.judge.judge_tool(actor, ToolRequested(id=uuid4(), tool=tool, input=arguments))[0]
+
+    def connect(self, host, port=443):
+        """Only judges. Nothing is dialled."""
+        return self.toolbox.judge.judge_host(
+            find_turn_actor(self.turn), HostRequested(id=uuid4(), host=host, port=port)
+        )[0]
 
     def try_call(self, tool, **arguments):
         return self.toolbox.call(self.claim.actor, TeamToolCalled(id=uuid4(), tool=tool, input=arguments))
@@ -105,7 +118,7 @@ class Cast:
     def claim(self, handle, channel=None):
         """Starts the worker's queued turn, with the test in the place of its CLI."""
         queued = Turn.objects.get(worker__handle=handle, state="queued", channel=channel or self.channel)
-        claim = claim_turn(find_queued_turn(queued.pk), host_online=True)
+        claim = claim_turn(find_queued_turn(queued.pk))
         return claim and Playing(claim)
 
     def queued(self):

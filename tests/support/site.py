@@ -155,7 +155,7 @@ class Visitor:
         form = self.http.get(re.sub(r"^https?://[^/]+", "", link))
         assert self.post(form.url, password1=PASSWORD, password2=PASSWORD).status_code == 200
 
-    def post(self, url, files=None, **data):
+    def post(self, url, /, files=None, **data):
         headers = {"X-CSRFToken": self.http.cookies["agentroom_csrf"]}
         return self.http.post(url, data=data, files=files, headers=headers)
 

@@ -77,13 +77,13 @@ def test_the_gateway_judges_and_meters_the_shells_own_calls(team, model):
 
 def test_a_process_that_outlives_its_turn_ends_the_sandbox(team):
     others = set(team.site.clis())
-    run_in_shell(team, "echo tidy")
+    run_in_shell(team, "touch tidy")
     team.ask("again")
     [warm] = set(team.site.clis()) - others
     run_in_shell(team, "setsid sleep 600 >/dev/null 2>&1 &")
     wait_until(lambda: warm not in team.site.clis())
     assert team.ask("and again") == "Hello"
-    assert "echo tidy" in team.model.requests[-1].history
+    assert "touch tidy" in team.model.requests[-1].history
 
 
 def test_no_process_has_a_secret_in_its_arguments(team):

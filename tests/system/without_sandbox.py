@@ -21,7 +21,7 @@ def check(folder):
             assert "No sandbox can start" in site.run("doctor", check=False).stdout
 
             [(host,)] = site.sql("SELECT id FROM hosts_host")
-            site.admin.post(f"/site/hosts/{host}/edit/", runs_unisolated="on")
+            site.admin.post(f"/site/hosts/{host}/edit/", runs_unisolated="on", max_turns=5)
             assert "NOT ISOLATED" in site.run("doctor").stdout
             model.script(use("Write", file_path="a.txt", content="hi"), say("written"))
             team.send("write")

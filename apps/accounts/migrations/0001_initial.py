@@ -3,6 +3,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import apps.core.secrets
+import apps.core.text
 
 
 class Migration(migrations.Migration):
@@ -59,7 +60,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="For a compatible endpoint: what ANTHROPIC_BASE_URL would hold. Empty means Anthropic.",
                         max_length=300,
-                        validators=[django.core.validators.URLValidator(schemes=["http", "https"])],
+                        validators=[apps.core.text.validate_endpoint],
                         verbose_name="base URL",
                     ),
                 ),

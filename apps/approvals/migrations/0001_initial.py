@@ -22,6 +22,9 @@ class Migration(migrations.Migration):
                 ("input", models.JSONField()),
                 ("digest", models.CharField(max_length=64)),
                 ("summary", models.CharField(max_length=200, verbose_name="request")),
+                ("phrase", models.TextField()),
+                ("blanks", models.JSONField()),
+                ("widenings", models.JSONField(default=list)),
                 (
                     "state",
                     models.CharField(
@@ -29,15 +32,25 @@ class Migration(migrations.Migration):
                             ("pending", "Waiting"),
                             ("allowed", "Allowed"),
                             ("denied", "Denied"),
+                            ("expired", "Expired"),
                             ("withdrawn", "No longer needed"),
                         ],
                         max_length=10,
                         verbose_name="state",
                     ),
                 ),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[("once", "once"), ("chain", "for this chain"), ("always", "always")],
+                        default="once",
+                        max_length=10,
+                    ),
+                ),
                 ("note", models.CharField(blank=True, max_length=1000)),
                 ("delivered", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="asked")),
+                ("expires_at", models.DateTimeField(null=True)),
                 (
                     "card",
                     models.OneToOneField(
@@ -73,11 +86,12 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "tool call",
                 "indexes": [
+                    models.Index(fields=["project", "id"], name="tool_call_list"),
                     models.Index(
                         condition=models.Q(("card__isnull", False)), fields=["project", "id"], name="approval_list"
                     ),
                     models.Index(
-                        condition=models.Q(("state", "pending")), fields=["created_at"], name="approval_pending"
+                        condition=models.Q(("state", "pending")), fields=["expires_at"], name="approval_pending"
                     ),
                 ],
             },

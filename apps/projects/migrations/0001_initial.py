@@ -38,7 +38,39 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         default=10,
                         help_text="How many turns may follow from one message before the workers wait for a person.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(200),
+                        ],
                         verbose_name="turns per chain",
+                    ),
+                ),
+                (
+                    "admins_approve",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Otherwise any member who can read the channel does.",
+                        verbose_name="only admins approve",
+                    ),
+                ),
+                (
+                    "asks_before_deleting",
+                    models.BooleanField(
+                        default=False,
+                        help_text="At Auto, deleting files in a worker's own folder then asks. Otherwise it is denied.",
+                        verbose_name="ask before deleting files",
+                    ),
+                ),
+                (
+                    "approval_hours",
+                    models.PositiveSmallIntegerField(
+                        default=24,
+                        help_text="A request that nobody answers in this time is denied.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(720),
+                        ],
+                        verbose_name="hours to approve",
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="added")),

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
 
-from apps.runner import room
+from apps.runner import mcp_relay, room
 from apps.runner.protocol import (
     CallRetried,
     Failure,
+    Persona,
     Problem,
     PromptAccepted,
     TextWritten,
@@ -25,6 +26,7 @@ SETTINGS = {
     # Without this rule the CLI reads, searches and runs `ls` or `cat` without telling us.
     "permissions": {"ask": ["*"]},
     "disableAllHooks": True,
+    "skipWebFetchPreflight": True,  # It would ask Anthropic about each host, which the sandbox cannot.
     "attribution": {"commit": "", "pr": ""},
 }
 FLAGS = (
@@ -62,7 +64,7 @@ class ClaudeCode(Runtime):
             f"--model={persona.model}",
             f"--tools={','.join(persona.tools)}",
             f"--append-system-prompt-file={sandbox.given}/instructions.md",
-            *([f"--mcp-config={json.dumps(_describe_room(sandbox.port))}"] if persona.team_tools else []),
+            *([f"--mcp-config={json.dumps(_describe_servers(persona, sandbox.port))}"] if persona.team_tools else []),
             *([f"--resume={self.session}"] if self.session else []),
         ]
         env = {
@@ -128,11 +130,11 @@ class ClaudeCode(Runtime):
         except ValueError as error:
             self._respond(key, behavior="deny", message=str(error))
             return
-        question = ToolRequested(
-            id=uuid4(), tool=request["tool_name"], input=arguments, workspace=self.sandbox.workspace
-        )
+        question = ToolRequested(id=uuid4(), tool=request["tool_name"], input=arguments)
         answer = await turn.ask(question)
         if answer.allow:
+            if (tool := request["tool_name"]).startswith("mcp__") or tool == "WebSearch":
+                turn.grants.append((tool, {} if tool == "WebSearch" else arguments))
             self._respond(key, behavior="allow", updatedInput=arguments)  # What runs is exactly what was judged.
         else:
             self._respond(key, behavior="deny", message=answer.text)
@@ -152,9 +154,10 @@ class ClaudeCode(Runtime):
         return json.loads(line) if line.startswith(b"{") else None
 
 
-def _describe_room(port: int) -> dict[str, Any]:
-    server = {"type": "http", "url": f"http://127.0.0.1:{port}{room.PATH}", "headers": {"x-api-key": "${ROOM_TOKEN}"}}
-    return {"mcpServers": {"room": server}}
+def _describe_servers(persona: Persona, port: int) -> dict[str, Any]:
+    paths = {"room": room.PATH, **{each.name: mcp_relay.PREFIX + each.name for each in persona.mcp_servers}}
+    common = {"type": "http", "headers": {"x-api-key": "${ROOM_TOKEN}"}}
+    return {"mcpServers": {name: {**common, "url": f"http://127.0.0.1:{port}{path}"} for name, path in paths.items()}}
 
 
 def _read_result(result: dict[str, Any], reply: str, turn: Turn) -> TurnEnded:

@@ -191,6 +191,8 @@ class Migration(migrations.Migration):
                         choices=[
                             ("busy", "waiting for its current turn to end"),
                             ("account_busy", "waiting for a free place on its account"),
+                            ("host_busy", "waiting for a free place on its host"),
+                            ("disk_low", "waiting, because its host's disk is nearly full"),
                             ("host_offline", "waiting for its host to come back"),
                             ("approval", "waiting for an approval"),
                             ("interrupted", "was cut off, and will carry on"),

@@ -2,6 +2,10 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
+import apps.core.secrets
+import apps.core.text
+import apps.workers.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -12,6 +16,59 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="McpServer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "slug",
+                    models.CharField(
+                        help_text="Rules call its tools mcp__NAME__TOOL.",
+                        max_length=30,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A(?!room\\Z)[a-z0-9]+(-[a-z0-9]+)*\\Z",
+                                "Use lower-case letters, digits and hyphens, and not “room”.",
+                            )
+                        ],
+                        verbose_name="name",
+                    ),
+                ),
+                (
+                    "url",
+                    models.CharField(
+                        help_text="Its Streamable HTTP endpoint.",
+                        max_length=300,
+                        validators=[apps.core.text.validate_endpoint],
+                        verbose_name="URL",
+                    ),
+                ),
+                (
+                    "header",
+                    models.CharField(
+                        default="Authorization",
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z][A-Za-z0-9-]*\\Z", "A header's name has letters, digits and hyphens."
+                            )
+                        ],
+                        verbose_name="credential's header",
+                    ),
+                ),
+                ("secret", apps.core.secrets.SealedField(blank=True, verbose_name="credential")),
+                ("vouched_for", models.BooleanField(default=False)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "MCP server",
+            },
+        ),
         migrations.CreateModel(
             name="Worker",
             fields=[
@@ -89,11 +146,54 @@ class Migration(migrations.Migration):
                 (
                     "autonomy",
                     models.CharField(
-                        choices=[("manual", "Manual"), ("auto", "Auto")],
+                        choices=[("manual", "Manual"), ("auto", "Auto"), ("full", "Full")],
                         default="manual",
-                        help_text="Manual asks for all but reading in its own folder. Auto also edits files there.",
+                        help_text="Manual asks for all but reading in its own folder. Auto also edits there, and runs everyday build, test and local git commands. Full asks nothing.",
                         max_length=10,
                         verbose_name="autonomy",
+                    ),
+                ),
+                (
+                    "allow_rules",
+                    models.TextField(
+                        blank=True,
+                        help_text="One rule a line, such as Bash(npm test:*) or Edit(docs/**).",
+                        validators=[django.core.validators.MaxLengthValidator(50000)],
+                        verbose_name="allow",
+                    ),
+                ),
+                (
+                    "ask_rules",
+                    models.TextField(
+                        blank=True,
+                        help_text="These ask, even where they would be allowed. Full ignores them.",
+                        validators=[django.core.validators.MaxLengthValidator(50000)],
+                        verbose_name="ask",
+                    ),
+                ),
+                (
+                    "deny_rules",
+                    models.TextField(
+                        blank=True,
+                        help_text="Such as Bash(git push:*) or Read(.env). Deny wins over all else.",
+                        validators=[django.core.validators.MaxLengthValidator(50000)],
+                        verbose_name="deny",
+                    ),
+                ),
+                (
+                    "tools",
+                    models.JSONField(blank=True, default=apps.workers.models.list_default_tools, verbose_name="tools"),
+                ),
+                (
+                    "turn_minutes",
+                    models.FloatField(
+                        default=60,
+                        help_text="A turn is ended after this long. Waiting for people does not count.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0.1),
+                            django.core.validators.MaxValueValidator(1440),
+                        ],
+                        verbose_name="minutes per turn",
                     ),
                 ),
                 (
@@ -130,6 +230,12 @@ class Migration(migrations.Migration):
                     models.ManyToManyField(blank=True, related_name="+", to="workers.worker", verbose_name="may wake"),
                 ),
                 (
+                    "mcp_servers",
+                    models.ManyToManyField(
+                        blank=True, related_name="+", to="workers.mcpserver", verbose_name="MCP servers"
+                    ),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
@@ -138,15 +244,57 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "worker",
+            },
+        ),
+        migrations.CreateModel(
+            name="AllowedHost",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "address",
+                    models.CharField(
+                        help_text="A host or *.domain, with :port unless it is 80 or 443.",
+                        max_length=300,
+                        verbose_name="address",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="added")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "allowed host",
                 "constraints": [
                     models.UniqueConstraint(
-                        condition=models.Q(("retired_at", None)),
-                        fields=("project", "handle"),
-                        name="one_worker_per_handle",
-                        violation_error_code="handle",
-                        violation_error_message="Another worker here has this handle.",
+                        fields=("project", "address"),
+                        name="one_row_per_host",
+                        violation_error_code="address",
+                        violation_error_message="This host is allowed already.",
                     )
                 ],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="mcpserver",
+            constraint=models.UniqueConstraint(
+                fields=("project", "slug"),
+                name="one_server_per_name",
+                violation_error_code="slug",
+                violation_error_message="Another server here has this name.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="worker",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("retired_at", None)),
+                fields=("project", "handle"),
+                name="one_worker_per_handle",
+                violation_error_code="handle",
+                violation_error_message="Another worker here has this handle.",
+            ),
         ),
     ]

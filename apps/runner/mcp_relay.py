@@ -1,0 +1,117 @@
+"""Passes a sandbox's MCP requests to a worker's further servers, with the credential that the worker never holds."""
+
+import json
+import re
+import socket
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import aiohttp
+from aiohttp import web
+from aiohttp.abc import AbstractResolver, ResolveResult
+
+from apps.runner.outbound import Barred, find_addresses
+from apps.runner.protocol import McpEndpoint, ServerFailed, ToolRequested, clean_json
+from apps.runner.room import NO_SUCH_METHOD, PARSE_ERROR, answer_error
+from apps.runner.turn import Turn
+
+PREFIX = "/mcp/"
+MAX_REPLY_BYTES = 16 * 2**20
+TIMEOUT = aiohttp.ClientTimeout(total=600, connect=10)
+# Resources, prompts and the rest would reach the server with no policy to judge them.
+FREE_METHODS = re.compile(r"initialize|ping|tools/list|notifications/(initialized|cancelled)")
+
+
+class Pinned(AbstractResolver):
+    """Answers with the addresses that the guard has checked."""
+
+    def __init__(self, addresses: list[str]) -> None:
+        self.addresses = addresses
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        kinds = {each: socket.AF_INET6 if ":" in each else socket.AF_INET for each in self.addresses}
+        return [
+            ResolveResult(hostname=host, host=each, port=port, family=kind, proto=0, flags=0)
+            for each, kind in kinds.items()
+        ]
+
+    async def close(self) -> None:
+        pass
+
+
+async def relay_mcp(turn: Turn, server: McpEndpoint, request: web.BaseRequest, body: bytes) -> web.Response:
+    try:
+        message = clean_json(json.loads(body))
+    except (ValueError, RecursionError):
+        return answer_error(None, PARSE_ERROR, "The body is not JSON, or is nested too deeply.")
+    match message:
+        case {"method": "tools/call", "id": key, "params": {"name": str(name)} as params} if isinstance(
+            arguments := params.get("arguments") or {}, dict
+        ):
+            if refusal := await _judge(turn, f"mcp__{server.name}__{re.sub(r'[^A-Za-z0-9_-]', '_', name)}", arguments):
+                result = {"content": [{"type": "text", "text": refusal}], "isError": True}
+                return web.json_response({"jsonrpc": "2.0", "id": key, "result": result})
+            # Only what was judged goes on.
+            message = {
+                "jsonrpc": "2.0",
+                "id": key,
+                "method": "tools/call",
+                "params": {"name": name, "arguments": arguments},
+            }
+        case {"method": str(method)} if FREE_METHODS.fullmatch(method):
+            pass
+        case _:
+            key = message.get("id") if isinstance(message, dict) else None
+            return answer_error(key, NO_SUCH_METHOD, "The gateway passes on only tools.")
+    try:
+        return await _forward(turn, server, request, message)
+    except (Barred, aiohttp.ClientError, TimeoutError) as error:
+        _report(turn, server, str(error) if isinstance(error, Barred) else "It does not answer.")
+        return web.Response(status=502)
+
+
+async def _judge(turn: Turn, tool: str, arguments: dict[str, Any]) -> str:
+    """Why not, if not. The CLI has asked already; the worker's shell has not."""
+    if turn.use_grant(tool, arguments):
+        return ""
+    answer = await turn.ask(ToolRequested(id=uuid4(), tool=tool, input=arguments))
+    return "" if answer.allow else answer.text
+
+
+async def _forward(turn: Turn, server: McpEndpoint, request: web.BaseRequest, message: dict[str, Any]) -> web.Response:
+    url = urlsplit(server.url)
+    port = url.port or (443 if url.scheme == "https" else 80)
+    addresses = await find_addresses(url.hostname or "", port, may_be_private=server.may_be_private)
+    headers = {
+        name: request.headers[name] for name in ("Mcp-Session-Id", "Mcp-Protocol-Version") if name in request.headers
+    }
+    headers |= {
+        "Accept": "application/json, text/event-stream",
+        **({server.header: server.secret} if server.secret else {}),
+    }
+    async with (
+        aiohttp.ClientSession(connector=aiohttp.TCPConnector(resolver=Pinned(addresses)), timeout=TIMEOUT) as client,
+        client.post(server.url, json=message, headers=headers, allow_redirects=False) as reply,
+    ):
+        content = bytearray()
+        async for chunk in reply.content.iter_any():
+            content += chunk
+            if len(content) > MAX_REPLY_BYTES:
+                raise Barred("Its reply is larger than 16 MB.")
+    session_expired = reply.status == 404 and "Mcp-Session-Id" in headers  # The CLI then starts another.
+    if reply.status >= 300 and not session_expired:
+        _report(turn, server, f"It answered HTTP {reply.status}.")
+        return web.Response(status=502)
+    for secret in server.secret.split()[-1:]:  # Without a scheme such as "Bearer".
+        content = content.replace(secret.encode(), b"[secret]")
+    kept = {name: reply.headers[name] for name in ("Content-Type", "Mcp-Session-Id") if name in reply.headers}
+    return web.Response(status=reply.status, body=bytes(content), headers=kept)
+
+
+def _report(turn: Turn, server: McpEndpoint, detail: str) -> None:
+    if server.name not in turn.failed_servers:
+        turn.failed_servers.add(server.name)
+        turn.emit(ServerFailed(server=server.name, detail=detail))
