@@ -80,7 +80,7 @@ def test_a_process_that_outlives_its_turn_ends_the_sandbox(team):
     run_in_shell(team, "touch tidy")
     team.ask("again")
     [warm] = set(team.site.clis()) - others
-    run_in_shell(team, "setsid sleep 600 >/dev/null 2>&1 &")
+    run_in_shell(team, "touch stray; setsid sleep 600 >/dev/null 2>&1 &")
     wait_until(lambda: warm not in team.site.clis())
     assert team.ask("and again") == "Hello"
     assert "touch tidy" in team.model.requests[-1].history
