@@ -4,13 +4,14 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from apps.board import actions
-from apps.board.access import find_assignee
+from apps.board.access import find_assignee, list_tasks
 from apps.board.changes import write_history
 from apps.board.models import OPEN, Task
 from apps.chat.events import lock_channel, post_notice
 from apps.chat.models import Channel, Trust
 from apps.core.permissions import Actor, Permission
 from apps.core.registries import Link, navigation, on
+from apps.turns.actions import ChainContinued
 from apps.turns.commands import command
 from apps.turns.models import Turn
 from apps.turns.queueing import TurnClaimed, TurnEnded
@@ -51,6 +52,12 @@ def release_tasks(event: TurnEnded) -> None:
             task.worker, task.claimed = None, False
         task.save()
         write_history(task, str(turn.worker), gettext_noop("Put it back, since its turn did not finish"))
+
+
+@on(ChainContinued)
+def carry_tasks_over(event: ChainContinued) -> None:
+    """In the spent chain, each task that still waits for others would pause again."""
+    list_tasks(event.actor).filter(chain=event.old, status=Task.Status.TODO, notice=None).update(chain=event.new)
 
 
 @on(WorkerRetired)

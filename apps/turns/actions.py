@@ -1,5 +1,7 @@
 """What people do to turns: stop, retry and continue."""
 
+from dataclasses import dataclass
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,6 +11,7 @@ from django.utils.translation import gettext_noop
 from apps.audit import actions as audit
 from apps.chat.access import list_channels
 from apps.chat.events import lock_channel, mark_changed, post_notice
+from apps.core import registries
 from apps.core.locks import lock_project
 from apps.core.permissions import Actor
 from apps.turns.models import Chain, Delivery, Seat, Turn
@@ -16,6 +19,13 @@ from apps.turns.queueing import advance_seat, end_turn, update_deliveries, updat
 from apps.turns.sending import start_chain
 
 STOPPED = gettext_noop("%(person)s stopped %(worker)s.")
+
+
+@dataclass(frozen=True)
+class ChainContinued:
+    actor: Actor
+    old: Chain
+    new: Chain
 
 
 @transaction.atomic
@@ -63,7 +73,9 @@ def continue_chain(actor: Actor, chain: Chain) -> None:
     if not Chain.objects.filter(pk=chain.pk, continued=False).update(continued=True):
         raise ValidationError(_("Someone has continued this already."), code="conflict")
     mark_changed([chain.limit_notice_id])
-    _deliver_again(paused.filter(seat__channel__in=channels), start_chain(actor, chain, trust=chain.trust))
+    successor = start_chain(actor, chain, trust=chain.trust)
+    registries.emit(ChainContinued(actor, chain, successor))
+    _deliver_again(paused.filter(seat__channel__in=channels), successor)
 
 
 def _deliver_again(deliveries: QuerySet[Delivery], chain: Chain, **fields: bool) -> None:

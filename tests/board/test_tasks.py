@@ -4,9 +4,11 @@ from uuid import uuid4
 import pytest
 
 from apps.board.models import Task
-from apps.chat.models import Channel
+from apps.chat.models import Channel, Message
+from apps.projects.models import Project
 from apps.runner.protocol import CallEnded, CallRequested
-from apps.turns.actions import stop_turns
+from apps.turns.actions import continue_chain, stop_turns
+from apps.turns.models import Chain
 from apps.usage.actions import complete_call, open_call
 
 TASKS = "/projects/shop/tasks"
@@ -119,3 +121,25 @@ def test_the_list_filters(cast):
     for query in ("q=dev", "priority=2"):
         page = cast["member"].get(f"/p/shop/board/tasks/?{query}").text
         assert "#1 One" in page and "#2 Two" not in page
+
+
+def test_continue_also_covers_the_tasks_that_were_still_waiting(cast):
+    Project.objects.update(chain_turns=4)
+    cast.say("plan it")
+    lead = cast.claim("lead")
+    for number in range(1, 5):
+        lead.call("create_task", title="Step", assignee="dev", depends_on=[number - 1] if number > 1 else [])
+    lead.reply("Planned")
+
+    def finish(number):
+        dev = cast.claim("dev")
+        dev.call("complete_task", id=number)
+        dev.reply("[NOOP]")
+
+    finish(1)
+    finish(2)
+    assert cast.queued() == ["lead"]
+    continue_chain(cast.actor("admin"), Chain.objects.get())
+    finish(3)
+    assert cast.claim("dev").turn.chain.starter == cast.people["admin"]
+    assert Message.objects.filter(card="continue").count() == 1
