@@ -44,7 +44,8 @@ def start_tasks(event: TurnClaimed) -> None:
 @on(TurnEnded)
 def release_tasks(event: TurnEnded) -> None:
     turn = event.turn
-    if turn.state == Turn.State.DONE or turn.chain.trust != Trust.FULL:
+    was_withdrawn = turn.attempt == 0 and turn.outcome_id is None
+    if turn.state == Turn.State.DONE or was_withdrawn or turn.chain.trust != Trust.FULL:
         return
     for task in Task.objects.filter(channel=turn.channel, worker=turn.worker, status=Task.Status.DOING):
         task.status = Task.Status.TODO

@@ -8,6 +8,7 @@ from apps.chat.models import Channel, Message
 from apps.projects.models import Project
 from apps.runner.protocol import CallEnded, CallRequested
 from apps.turns.actions import continue_chain, stop_turns
+from apps.turns.editing import delete_message
 from apps.turns.models import Chain
 from apps.usage.actions import complete_call, open_call
 
@@ -143,3 +144,14 @@ def test_continue_also_covers_the_tasks_that_were_still_waiting(cast):
     finish(3)
     assert cast.claim("dev").turn.chain.starter == cast.people["admin"]
     assert Message.objects.filter(card="continue").count() == 1
+
+
+def test_a_turn_that_was_withdrawn_before_it_ran_leaves_tasks_alone(cast):
+    task = add(cast)
+    cast.say("@dev take one")
+    dev = cast.claim("dev")
+    dev.call("claim_task", id=task.number)
+    dev.reply("Half done")
+    delete_message(cast.actor("member"), cast.say("@dev oops"))
+    task.refresh_from_db()
+    assert (task.status, task.worker) == ("doing", cast.dev)
