@@ -54,11 +54,14 @@ def retry_turn(actor: Actor, turn: Turn) -> None:
     turn.refresh_from_db()
     if turn.retried or turn.state not in (Turn.State.FAILED, Turn.State.STOPPED):
         raise ValidationError(_("This turn has been retried already, or did not fail."), code="conflict")
+    owed = turn.deliveries.filter(message__deleted_at=None)
+    if not owed.exists():
+        raise ValidationError(
+            _("Nothing is left to retry: its message was deleted, or its task has moved on."), code="conflict"
+        )
     update_turn(turn, retried=True)
     mark_changed([turn.outcome_id])
-    _deliver_again(
-        turn.deliveries.filter(message__deleted_at=None), start_chain(actor, turn, trust=turn.chain.trust), direct=True
-    )
+    _deliver_again(owed, start_chain(actor, turn, trust=turn.chain.trust), direct=True)
 
 
 @transaction.atomic

@@ -95,10 +95,11 @@ def _pause(channel: Channel, chain: Chain, deliveries: list[Delivery]) -> None:
 
 
 def withdraw_deliveries(message: Message, reason: str) -> None:
-    """Those that no worker has read yet. A queued turn that is left with nothing to answer ends."""
-    unread = message.deliveries.filter(state__in=[Delivery.State.QUEUED, Delivery.State.PAUSED])
-    turns = list(Turn.objects.filter(pk__in=unread.values("turn"), ended_at=None))
-    update_deliveries(unread, state=Delivery.State.REFUSED, reason=reason, turn=None)
+    """Those that wait for a turn, a Continue or a Retry. A queued turn that is left with nothing to answer ends."""
+    states = [Delivery.State.QUEUED, Delivery.State.PAUSED, Delivery.State.FAILED, Delivery.State.STOPPED]
+    owed = message.deliveries.filter(state__in=states)
+    turns = list(Turn.objects.filter(pk__in=owed.values("turn"), ended_at=None))
+    update_deliveries(owed, state=Delivery.State.REFUSED, reason=reason, turn=None)
     for turn in turns:
         if not turn.deliveries.exists():
             end_turn(turn, Turn.State.STOPPED, Delivery.State.REFUSED)

@@ -155,3 +155,12 @@ def test_a_turn_that_was_withdrawn_before_it_ran_leaves_tasks_alone(cast):
     delete_message(cast.actor("member"), cast.say("@dev oops"))
     task.refresh_from_db()
     assert (task.status, task.worker) == ("doing", cast.dev)
+
+
+def test_retry_does_not_hand_out_a_task_that_has_moved_on(cast):
+    task = add(cast, assignee="dev")
+    dev = cast.claim("dev")
+    dev.fail()
+    move(cast, task, "cancelled")
+    response = cast.api("member").post(f"/projects/shop/turns/{dev.turn.pk}/retry")
+    assert response.status_code == 409 and not cast.queued()
