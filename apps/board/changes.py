@@ -20,6 +20,7 @@ from apps.turns.queueing import deliver, withdraw_deliveries
 from apps.turns.sending import start_chain
 
 FOR_YOU = gettext_noop("Task #%(number)d, “%(title)s”, is for %(assignee)s.")
+ADDED = gettext_noop("Task #%(number)d, “%(title)s”, is on the board.")
 FINISHED = gettext_noop("%(who)s finished task #%(number)d, “%(title)s”.")
 CANCELLED = gettext_noop("%(who)s cancelled task #%(number)d, “%(title)s”.")
 
@@ -27,6 +28,12 @@ CANCELLED = gettext_noop("%(who)s cancelled task #%(number)d, “%(title)s”.")
 def write_history(task: Task, who: str, phrase: str, **blanks: Any) -> None:
     TaskEvent.objects.create(project_id=task.project_id, task=task, who=who, phrase=phrase, blanks=blanks)
     announce_on_commit(task.channel, "board")
+
+
+def mention_new_task(task: Task) -> None:
+    """Unless its channel has heard of it already, through the notice for its assignee."""
+    if task.notice is None:
+        post_notice(task.channel, ADDED, card="task", number=task.number, title=task.title, task=task.pk)
 
 
 @dataclass
@@ -80,6 +87,8 @@ class Change:
         phrase = FINISHED if task.status == Task.Status.DONE else CANCELLED
         facts: dict[str, Any] = {"who": self.who, "number": task.number, "title": task.title, "task": task.pk}
         notice = post_notice(task.home, phrase, card="report", body=task.result, **facts)
+        if self.turn and self.turn.channel != task.home:  # Its turn may end without another word.
+            post_notice(self.turn.channel, phrase, **facts)
         if task.made_by_worker is None:
             if self.turn or task.made_by != self.actor.person:
                 ping([task.made_by], notice, Ping.Kind.TASK)

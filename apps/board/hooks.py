@@ -5,9 +5,9 @@ from django.utils.translation import gettext_noop
 
 from apps.board import actions
 from apps.board.access import find_assignee, list_tasks
-from apps.board.changes import write_history
+from apps.board.changes import mention_new_task, write_history
 from apps.board.models import OPEN, Task
-from apps.chat.events import lock_channel, post_notice
+from apps.chat.events import lock_channel
 from apps.chat.models import Channel, Trust
 from apps.core.permissions import Actor, Permission
 from apps.core.registries import Link, navigation, on
@@ -16,8 +16,6 @@ from apps.turns.commands import command
 from apps.turns.models import Turn
 from apps.turns.queueing import TurnClaimed, TurnEnded
 from apps.workers.actions import WorkerRetired
-
-ADDED = gettext_noop("Task #%(number)d, “%(title)s”, is on the board.")
 
 navigation.append(Link("work", 10, _("Board"), "square-kanban", "board", Permission.USE_BOARD))
 
@@ -74,6 +72,4 @@ def add_task(actor: Actor, channel: Channel, text: str) -> None:
     match = re.fullmatch(r"(?:@([\w-]+)[:,]?\s+)?([^\n]*)(.*)", text, re.DOTALL)
     assert match
     plan = actions.Plan(match[2].strip(), match[3].strip(), assignee=find_assignee(channel, match[1]))
-    task = actions.create_task(actor, channel, plan)
-    if task.notice is None:
-        post_notice(channel, ADDED, card="task", number=task.number, title=task.title, task=task.pk)
+    mention_new_task(actions.create_task(actor, channel, plan))

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from apps.board import actions
 from apps.board.access import find_assignee, find_task, list_tasks_known_in
+from apps.board.changes import mention_new_task
 from apps.board.models import MAX_TEXT, OPEN, Task
 from apps.chat.models import Channel
 from apps.core.permissions import Actor, Permission
@@ -72,6 +73,7 @@ def create_task(caller: Caller, given: NewTask) -> str:
     plan = given.build_plan(caller.actor, channel)
     with caller.writing():
         task = actions.create_task(caller.actor, channel, plan, turn=caller.turn)
+        mention_new_task(task)
     return render_prompt("results/task_created", task=task)
 
 

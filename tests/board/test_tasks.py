@@ -164,3 +164,18 @@ def test_retry_does_not_hand_out_a_task_that_has_moved_on(cast):
     move(cast, task, "cancelled")
     response = cast.api("member").post(f"/projects/shop/turns/{dev.turn.pk}/retry")
     assert response.status_code == 409 and not cast.queued()
+
+
+def test_a_person_sees_what_a_worker_did_on_the_board_even_if_it_says_nothing(cast):
+    cast.say("@dev note this down")
+    dev = cast.claim("dev")
+    dev.call("create_task", title="For later")
+    dev.reply("[NOOP]")
+    assert "For later" in Message.objects.latest("pk").text
+
+    other = cast.open_channel("other")
+    cast.say("@dev finish #1", channel=other)
+    dev = cast.claim("dev", other)
+    dev.call("complete_task", id=1)
+    dev.reply("[NOOP]")
+    assert "finished task #1" in other.messages.latest("pk").text
