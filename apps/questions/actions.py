@@ -23,7 +23,8 @@ def answer_question(actor: Actor, question: Question, text: str) -> Message:
 def note_answer(event: MessagePosted) -> None:
     """A member's reply to the question answers it, whichever way it was sent."""
     answer, asked = event.message, event.message.reply_to
-    if asked and asked.card == "question" and answer.trust == Trust.FULL and asked.channel_id == answer.channel_id:
+    can_answer = answer.trust == Trust.FULL and answer.card != "command"
+    if asked and asked.card == "question" and can_answer and asked.channel_id == answer.channel_id:
         Question.objects.filter(message=asked, answer=None).update(answer=answer)
         clear_pings(asked.pings.all())
         mark_changed([asked.pk])

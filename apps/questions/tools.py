@@ -6,6 +6,7 @@ from apps.chat.inbox import ping
 from apps.chat.models import Ping
 from apps.core.permissions import Permission
 from apps.core.prompts import render_prompt
+from apps.projects.access import list_members
 from apps.questions.models import Question
 from apps.turns.routing import plan_route
 from apps.turns.sending import post_as_worker
@@ -21,7 +22,9 @@ class Ask(Arguments):
 def ask_user(caller: Caller, given: Ask) -> str:
     turn = caller.turn
     route = plan_route(caller.actor, turn.channel, given.question).silenced()
-    people, route.people = route.people or [caller.actor.person], []
+    named = [each.pk for each in route.people]
+    members = list_members(caller.actor.project).filter(pk__in=named)  # Guests cannot answer.
+    people, route.people = list(members) or [caller.actor.person], []
     with caller.writing():
         message = post_as_worker(turn, given.question, route, card="question")
         Question.objects.create(project_id=turn.project_id, message=message, options=list(dict.fromkeys(given.options)))

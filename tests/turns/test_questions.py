@@ -36,3 +36,15 @@ def test_an_ordinary_reply_answers_too_but_not_a_guests(cast):
     cast.say("Mine", who="guest", reply_to=question.message)
     assert Question.objects.get().answer is None and not cast.queued()
     assert cast.say("Green", reply_to=question.message) == Question.objects.get().answer
+
+
+def test_a_command_sent_as_a_reply_is_no_answer(cast):
+    cast.say("/new", reply_to=ask(cast).message)
+    assert Question.objects.get().answer is None and inbox(cast, "member") == 1
+
+
+def test_a_question_goes_only_to_those_who_can_answer_it(cast):
+    cast.let_guest_in(may_post=True)
+    cast.say("@dev go")
+    cast.claim("dev").call("ask_user", question=f"Which does @{cast.people['guest'].handle} want?")
+    assert (inbox(cast, "member"), inbox(cast, "guest")) == (1, 0)
