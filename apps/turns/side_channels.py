@@ -19,7 +19,7 @@ from apps.core.text import shorten
 from apps.people.models import Person
 from apps.projects.access import list_members
 from apps.turns.commands import command
-from apps.turns.models import Turn
+from apps.turns.models import Chain, Turn
 from apps.turns.queueing import TurnEnded
 from apps.turns.sending import send_message
 from apps.workers.models import Worker
@@ -78,8 +78,10 @@ def _report_last_reply(side: Channel) -> None:
     if not (side.has_reported or side.turns.filter(ended_at=None).exists() or waits.exists()) and (
         last := replies.first()
     ):
-        assert last.worker
-        report_to_parent(side, last.worker, last.text)
+        assert last.worker and side.parent
+        starter = Chain.objects.filter(pk=last.chain_id or 0).values("starter")
+        if list_audience(side.parent).filter(pk__in=starter).exists():
+            report_to_parent(side, last.worker, last.text)
 
 
 @command(

@@ -3,6 +3,7 @@
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
+from apps.chat.access import can_read
 from apps.chat.attachments import MAX_FILES, store_files
 from apps.chat.models import MAX_MESSAGE_CHARACTERS
 from apps.chat.search import search_messages
@@ -59,6 +60,9 @@ def read_channel(caller: Caller, given: Read) -> str:
 
 @team_tool(Permission.POST, limit=3, offered=lambda channel: channel.parent_id is not None)
 def report_back(caller: Caller, given: Report) -> str:
+    parent = caller.turn.channel.parent
+    if parent is None or not can_read(caller.actor, parent):
+        raise ValidationError(render_prompt("results/parent_closed"))
     with caller.writing():
         report_to_parent(caller.turn.channel, caller.turn.worker, given.text)
     return render_prompt("results/reported")
