@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from django.contrib.postgres.search import SearchQueryField
 from django.db.models import BooleanField, Func, QuerySet, Value
 from django.db.models.functions import Cast
 
-from apps.chat.models import MAX_MESSAGE_CHARACTERS, Message
+from apps.chat.models import MAX_MESSAGE_CHARACTERS, Attachment, Message
 from apps.core.text import shorten
 
 # Thai and Lao, kana, Han and Hangul. These are indexed by single characters and by pairs.
@@ -38,6 +38,10 @@ def _split(text: str, *, for_index: bool) -> Iterator[str]:
 def index_words(text: str) -> str:
     """A `tsvector` literal. Its words hold only letters and digits, so they need no quoting."""
     return " ".join(set(_split(text, for_index=True)))
+
+
+def index_message(text: str, attachments: Iterable[Attachment]) -> str:
+    return index_words(" ".join([*(each.name for each in attachments), text]))
 
 
 def search_messages(messages: QuerySet[Message], query: str) -> QuerySet[Message]:

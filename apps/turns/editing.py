@@ -14,7 +14,7 @@ from apps.chat.access import require_posting
 from apps.chat.events import lock_channel, mark_changed
 from apps.chat.inbox import clear_pings
 from apps.chat.models import Message, Trust
-from apps.chat.search import index_words
+from apps.chat.search import index_message
 from apps.core.permissions import Actor, Permission
 from apps.turns.models import Delivery
 from apps.turns.queueing import withdraw_deliveries
@@ -29,9 +29,10 @@ def edit_message(actor: Actor, message: Message, text: str) -> None:
     require_posting(actor, message.channel)
     if actor.is_guest and message.trust != Trust.GUEST:  # It would keep the trust that they had as a member.
         raise PermissionDenied
-    html = plan_route(actor, message.channel, clean_text(text)).render()
+    html = plan_route(actor, message.channel, clean_text(text, may_be_empty=message.has_files)).render()
+    words = index_message(text, message.attachments.all())
     with transaction.atomic():
-        _rewrite(message, text=text, html=html, words=index_words(text), edited_at=timezone.now())
+        _rewrite(message, text=text, html=html, words=words, edited_at=timezone.now())
         audit.record(actor, "changed", message)
 
 

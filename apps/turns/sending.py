@@ -15,7 +15,7 @@ from apps.chat.attachments import attach, store_files
 from apps.chat.events import lock_channel, post_notice, store_message
 from apps.chat.inbox import ping
 from apps.chat.models import MAX_MESSAGE_CHARACTERS, Attachment, Channel, Message, Ping, Trust
-from apps.chat.search import index_words
+from apps.chat.search import index_message
 from apps.core import registries
 from apps.core.locks import lock_project
 from apps.core.permissions import Actor
@@ -127,7 +127,7 @@ def is_repeat(turn: Turn, text: str) -> bool:
 
 def _fill(message: Message, text: str, route: Route, attachments: Sequence[Attachment]) -> None:
     message.text, message.html, message.has_files = text, route.render(), bool(attachments)
-    message.words = index_words(" ".join([*(each.name for each in attachments), text]))
+    message.words = index_message(text, attachments)
 
 
 def _follow_up(message: Message, route: Route, attachments: Sequence[Attachment], chain: Chain | None) -> None:

@@ -1,6 +1,7 @@
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -90,3 +91,10 @@ def test_files_go_with_their_message(cast, django_capture_on_commit_callbacks):
 def test_any_name_becomes_one_harmless_part_of_a_path(name):
     cleaned = clean_name(name)
     assert cleaned.strip(".") and len(cleaned.encode()) <= 200 and not set(cleaned) & set('/\\\0\n"<>')
+
+
+def test_an_edited_message_is_still_found_by_the_name_of_its_file(cast):
+    message = cast.say("Here", files=[SimpleUploadedFile("budget.csv", b"1")])
+    api = cast.api("member")
+    api.send("patch", f"/projects/shop/channels/general/messages/{message.pk}", text="There")
+    assert [each["text"] for each in api.get("/projects/shop/search?q=budget").json()["items"]] == ["There"]
