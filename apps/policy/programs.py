@@ -131,9 +131,11 @@ def _describe_reader(program: str, rest: Sequence[Word]) -> Effect:
     if acts:
         return Effect(Kind.OTHER, files, () if program in _SEARCHERS else files, descends=program in _SEARCHERS)
     if program in _SEARCHERS:
-        if not has_option(rest, "-e -f --regexp --files --ignore-file --exclude-from"):
-            operands = [word for word in rest if not is_option(word)]
-            files = [*_drop_script(operands), *list_files([word for word in rest if is_option(word)])]
+        options, operands = _split_search(program, rest)
+        if not has_option(options, "-e -f --regexp --files --ignore-file --exclude-from"):
+            files = [*_drop_script(operands), *list_files(options)]
+        elif Word("-e") in options and not (has_option(options, "-f") or any(w.text[:2] == "--" for w in options)):
+            files = [*(operands or [Word(".")]), *list_files(options)]
         elif len(files) < 2:
             files.append(Word("."))
         descends = program == "rg" or has_option(rest, "-r -d --recursive --directories")
@@ -141,6 +143,25 @@ def _describe_reader(program: str, rest: Sequence[Word]) -> Effect:
     if program == "cd" and (not rest or rest[0].text.startswith("-")):
         return Effect(Kind.OTHER)
     return Effect(Kind.READS, files)
+
+
+def _split_search(program: str, rest: Sequence[Word]) -> tuple[list[Word], list[Word]]:
+    """The options and the operands, without the plain values of short options, as in `-A 3` or `-t py`."""
+    letters = "ABCEMTdefgjmrt" if program == "rg" else "ABCDXdefm"
+    options: list[Word] = []
+    operands: list[Word] = []
+    is_value = may_be_value = False
+    for at, word in enumerate(rest):
+        if is_value and word.is_literal:
+            is_value = False
+            continue
+        if word.text == "--":
+            # After a long option it may be only a value, and then any word could be a file.
+            return options, [*[Word("")] * may_be_value, *operands, *rest[at + 1 :]]
+        (options if is_option(word) else operands).append(word)
+        is_value = not may_be_value and bool(re.fullmatch(f"-[^-{letters}]*[{letters}]", word.text))
+        may_be_value = word.text.startswith("--") and "=" not in word.text
+    return options, operands
 
 
 def _describe_sed(rest: Sequence[Word]) -> Effect:

@@ -367,3 +367,26 @@ def test_any_input_gets_a_short_reason_and_full_never_asks(policy, arguments):
             judgement = policy(autonomy, ask="Edit(a)", deny="Read(.env)\nBash(git push:*)").judge(tool, arguments)
             assert judgement.reason.isprintable() and len(judgement.reason) < 400
             assert (autonomy, judgement.verdict) != ("full", "ask")
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        ("grep -- -x .env", "deny"),
+        ("rg -n -- --force /etc/passwd", "ask"),
+        ("rg --iglob -g x /etc/passwd", "ask"),
+        ("rg --iglob -- -ex /etc/passwd", "ask"),
+        ("grep -e -A /etc/passwd", "ask"),
+        ("grep -e a -f /etc/passwd b", "ask"),
+        ("grep -m $n a b", "ask"),
+        ("rg -t py KEY", "ask"),
+        ("rg --hidden -e KEY", "ask"),
+        ("grep -r -e a -e b", "ask"),
+        ("rg -t py '/api/v1' sub", "allow"),
+        ("grep -rnA 3 /api/ sub", "allow"),
+        ("grep -r -e /api/ -e /v1/ sub", "allow"),
+        ("grep -- -x a", "allow"),
+    ],
+)
+def test_a_search_tells_its_pattern_from_its_files(policy, line, verdict):
+    assert judge(policy(deny="Read(/.env)"), line) == verdict
