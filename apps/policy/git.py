@@ -17,7 +17,8 @@ _GIT_READS = {"status", "diff", "log", "show", "blame", "shortlog", "describe", 
 _GIT_READS |= {"rev-parse", "rev-list", "merge-base", "cat-file", "show-ref", "check-ignore"}
 _GIT_LISTS = re.compile(
     r"(branch|tag|remote)( (-[arvl]+|--(all|list|show-current|merged|no-merged)))*"
-    r"|stash (list|show)|worktree list|reflog"
+    r"|(branch|tag)( -[ar])? (-l|--(list|contains|merged|no-merged)) \w\S*|remote get-url \w+"
+    r"|config (--get )?\w+\.[\w.-]+|stash (list|show)|worktree list|reflog"
 )
 # Local work, each with the options that would lose work or history.
 _GIT_EVERYDAY = dict.fromkeys(("add", "merge", "cherry-pick", "revert", "stash"), "") | {
@@ -69,7 +70,7 @@ def _join_path(folders: Sequence[Word], path: str) -> str:
 def _loses_work(name: str, rest: Sequence[Word]) -> bool:
     texts = [word.text for word in rest]
     return has_option(rest, _GIT_EVERYDAY[name]) or {
-        "checkout": texts[:1] != ["-b"],
+        "checkout": texts[:1] != ["-b"] and texts[:2] != ["-q", "-b"],
         "reset": texts[:1] not in ([], ["--"], ["HEAD"]),
         "restore": "--staged" not in texts,
         "stash": "drop" in texts or "clear" in texts,

@@ -19,6 +19,8 @@ _NO_FILES = re.compile(
     "echo|printf|pwd|true|false|:|sleep|seq|basename|dirname|which|type|whoami|id|uname|nproc|tr|exit|wait|break"
     "|continue|export|unset|read"
 )
+# Not yarn, pnpm, cargo or go, which a file in the checkout can point at another program.
+_ASKS_VERSION = re.compile(r"(git|python[\d.]*|node|npm|ruby|make|gcc|uv) --version|(node|npm|ruby) -v|python[\d.]* -V")
 # Programs that only read, each with the options that make it write, run something, or read files that it does not name.
 _READERS = dict.fromkeys(("cat", "head", "tail", "cut", "nl", "tac", "rev", "paste", "comm", "cmp", "od", "stat"), "")
 _READERS |= dict.fromkeys(("realpath", "readlink", "column", "fold", "cd", "test", "[", "[["), "")
@@ -49,7 +51,8 @@ _SYSTEM = re.compile(
 _CHECKERS = "pytest|unittest|mypy|ruff|black|isort|flake8|pylint|pyright"
 _EVERYDAY = re.compile(
     rf"({_CHECKERS}|tox|tsc|eslint|prettier|jest|vitest|make|mvn|gradle|gofmt|rustfmt|rspec|rubocop|shellcheck|ctest"
-    rf"|python[\d.]* (-m ({_CHECKERS})|manage\.py (test|check))|(npm|pnpm|yarn|bun) (test|run|ci|build|lint)"
+    rf"|python[\d.]* (-m ({_CHECKERS}|py_compile|compileall)|manage\.py (test|check))"
+    r"|(npm|pnpm|yarn|bun) (test|run|ci|build|lint|typecheck)"
     r"|cargo (build|check|test|clippy|fmt|doc|bench)|go (build|test|vet|fmt)|dotnet (build|test))( |$)"
 )
 _PROJECT_TOOL = re.compile(r"(\./)?(\.?venv/bin|node_modules/\.bin)/([\w.-]+)|\./(gradle|mvn)w")
@@ -79,10 +82,12 @@ def describe(words: Sequence[Word]) -> Effect:
 
 def _describe_installed(program: str, words: Sequence[Word]) -> Effect:
     rest = words[1:]
-    if _NO_FILES.fullmatch(program):
+    if _NO_FILES.fullmatch(program) or _ASKS_VERSION.fullmatch(f"{program} {join_words(rest)}"):
         return Effect(Kind.READS)
     if program == "set" and re.fullmatch(r"(-[euxo]+ ?|pipefail ?)+", join_words(rest)[:100]) and len(rest) < 5:
         return Effect(Kind.READS)
+    if program in ("source", ".") and re.fullmatch(r"(\./)?\.?venv/bin/activate", join_words(rest)):
+        return Effect(Kind.EVERYDAY, rest)
     if program == "git":
         return describe_git(words)
     if program == "sed":
@@ -182,7 +187,7 @@ def _describe_sed(rest: Sequence[Word]) -> Effect:
 
 def _is_inline(program: str, rest: Sequence[Word]) -> bool:
     if program in ("awk", "gawk", "mawk"):
-        return any(not word.is_literal or re.search(r"system|getline|ARGV|[>|@]", word.text) for word in rest)
+        return any(not word.is_literal or _awk_acts(word.text) for word in rest)
     if program in ("printf", "wait"):
         # With these options they set a variable, and a variable's name can hold a command.
         return bool(rest) and bool(re.match(r"-[^-]|\0", rest[0].text))
@@ -195,6 +200,11 @@ def _is_inline(program: str, rest: Sequence[Word]) -> bool:
     own = rest[: texts.index("-m")] if "-m" in texts and program.startswith("python") else rest
     is_fed = all(is_option(word) for word in rest) and not {"--version", "-V", "-v"} & {*texts}
     return has_option(own, options) or (program != "make" and (is_fed or "-" in texts or "/dev/stdin" in texts))
+
+
+def _awk_acts(script: str) -> bool:
+    """Before any `print`, a > compares and a | means "or"."""
+    return bool(re.search("system|getline|ARGV|@", script) or re.search("[>|]", script.partition("print")[2]))
 
 
 def _drop_script(operands: list[Word]) -> list[Word]:

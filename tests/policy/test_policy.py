@@ -39,6 +39,8 @@ READS = [
     *["echo 'rm -rf /'", 'echo "in $(pwd)"', "timeout 5 ls", "env CI=1 ls", "bash -c 'ls; pwd'", "command -v git"],
     *["[ -f a ] && cat a", "if true; then ls; else pwd; fi", "for f in a b; do echo $f; done", "ls \\\n  -l"],
     *["cat <<'E'\n$(rm x)\nE", "ls &&\n pwd", 'echo "$a $b"', "echo 'é' && ls é", "set -euo pipefail; ls", ""],
+    *["git --version", "python3 --version", "node -v", "awk 'NR>=10 && NR<=20' a", "awk -F'|' '$2>5 {print $1}' a"],
+    *["git branch --contains HEAD", "git tag -l 'v*'", "git remote get-url origin", "git config user.name"],
 ]
 EVERYDAY = [
     *["echo a > b", "mkdir -p a/b && touch a/b/c", "cp a sub", "mv a b", "sed -i 's/a/b/' a", "cat > a <<'E'\nhi\nE"],
@@ -47,8 +49,10 @@ EVERYDAY = [
     *["git add -A && git commit -m '/a: b'", "git switch -c x", "git stash pop", "git checkout -b x", "git merge x"],
     "git commit -m \"$(cat <<'E'\nIt's done\nE\n)\"",
     "cat <<'E' > a\nhi\nE\nls",
+    *["source .venv/bin/activate && pytest", "python -m py_compile a.py", "pnpm typecheck", "git checkout -q -b x"],
 ]
 UNSURE = [
+    *["awk 'NR>1 {print > $1}' a", "awk '{printf $1 | $2}' a", "git config user.name a", "./git --version", "source a"],
     *["cat /etc/passwd", "cat out/passwd", "cat ../a", "cat ~/a", "cat /tmp/../workspace/a", "cat {a,/etc/a}"],
     *["cd .. && ls", "cd; ls", "cd - && ls", "cd sub; cat ../a", "cd sub || cat ../a", "cd down/.. && cat ../a"],
     *[
