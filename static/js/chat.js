@@ -31,7 +31,8 @@ function place(message) {
   if (known) {
     // Where only the delivery states differ, the rest stays: a frame would reload, and typing in a card be lost.
     const [was, is] = [known, message].map((each) => each.querySelector(".deliveries"));
-    const body = (each) => `${each.querySelector(".prose")?.innerHTML} ${each.querySelector(".card")?.className}`;
+    const html = (each) => [".quote", ".prose", ".help"].map((part) => each.querySelector(part)?.innerHTML);
+    const body = (each) => `${html(each)} ${each.querySelector(".card")?.className}`;
     return was && is && body(known) === body(message) ? was.replaceWith(is) : known.replaceWith(message);
   }
   const last = list.lastElementChild;

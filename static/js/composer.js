@@ -50,11 +50,13 @@ function start() {
 
   function takeBack(problem) {
     const unsent = outbox.splice(0);
-    const text = [...unsent.map((each) => each.text), box.value].filter(Boolean).join("\n");
-    setSubject(unsent[0].subject);
-    write(text);
+    const [first] = unsent;
+    const editing = first.subject?.editing;
+    setSubject(null);
+    write([...unsent.slice(editing ? 1 : 0).map((each) => each.text), box.value].filter(Boolean).join("\n"));
+    setSubject(editing ? { ...first.subject, text: first.text } : first.subject);
     files.set([...unsent.flatMap((each) => each.files), ...files.get()]);
-    if (text === unsent[0].text) key = unsent[0].key; // If it did arrive, sending it again makes no second message.
+    if (box.value === first.text) key = first.key; // If it did arrive, sending it again makes no second message.
     refuse(problem);
   }
 

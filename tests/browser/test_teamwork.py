@@ -121,3 +121,29 @@ def test_another_channel_shows_unread_and_a_mention_raises_a_notification(team, 
     team.send(f"@{member.email.split('@')[0]} read this", "news")
     expect(link).to_have_class("unread")
     assert wait_until(lambda: page.evaluate("window.shown")).endswith("read this")
+
+
+def test_a_deleted_message_leaves_the_quote_of_a_reply_that_woke_a_worker(team, open_page):
+    team.model.script(say("Seen"))
+    quoted = team.send(f"@{team.invite().email.split('@')[0]} the password is hunter2")["id"]
+    team.send("@dev look", reply_to=quoted)
+    team.settle()
+    page = open_chat(team, open_page)
+    expect(page.locator(".quote")).to_contain_text("hunter2")
+    team.api.delete(f"{team.path}/channels/general/messages/{quoted}")
+    expect(page.locator("#messages")).not_to_contain_text("hunter2")
+
+
+def test_a_refused_edit_does_not_swallow_the_draft(site, model, open_page):
+    page = open_chat(Team(site, model, handles=()), open_page)
+    send(page, "one")
+    find_box(page).fill("my draft")
+    page.locator("#messages .prose").hover()
+    press(page, "Edit")
+    expect(find_box(page)).to_have_value("one")
+    page.route("**/edit/", lambda route: route.abort())
+    send(page, "uno")
+    expect(page.locator("#refusal")).not_to_be_empty()
+    expect(find_box(page)).to_have_value("uno")
+    page.keyboard.press("Escape")
+    expect(find_box(page)).to_have_value("my draft")
