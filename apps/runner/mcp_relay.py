@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -96,19 +97,38 @@ async def _forward(turn: Turn, server: McpEndpoint, request: web.BaseRequest, me
         aiohttp.ClientSession(connector=aiohttp.TCPConnector(resolver=Pinned(addresses)), timeout=TIMEOUT) as client,
         client.post(server.url, json=message, headers=headers, allow_redirects=False) as reply,
     ):
-        content = bytearray()
+        content, checked = bytearray(), 0
         async for chunk in reply.content.iter_any():
             content += chunk
             if len(content) > MAX_REPLY_BYTES:
                 raise Barred("Its reply is larger than 16 MB.")
+            if reply.content_type == "text/event-stream" and content.endswith((b"\n\n", b"\r\n\r\n")):
+                if _holds_answer(content[checked:], message.get("id")):  # The server need not close the stream.
+                    break
+                checked = len(content)
     session_expired = reply.status == 404 and "Mcp-Session-Id" in headers  # The CLI then starts another.
     if reply.status >= 300 and not session_expired:
         _report(turn, server, f"It answered HTTP {reply.status}.")
         return web.Response(status=502)
     for secret in server.secret.split()[-1:]:  # Without a scheme such as "Bearer".
-        content = content.replace(secret.encode(), b"[secret]")
+        content = bytearray(re.sub(_spell_secret(secret), b"[secret]", content))
     kept = {name: reply.headers[name] for name in ("Content-Type", "Mcp-Session-Id") if name in reply.headers}
     return web.Response(status=reply.status, body=bytes(content), headers=kept)
+
+
+def _holds_answer(events: bytes | bytearray, key: object) -> bool:
+    for event in re.split(rb"\r?\n\r?\n", events):
+        data = b"\n".join(line[5:] for line in event.splitlines() if line.startswith(b"data:"))
+        with suppress(ValueError, RecursionError):
+            if isinstance(message := json.loads(data), dict) and message.get("id") == key and "method" not in message:
+                return True
+    return False
+
+
+def _spell_secret(secret: str) -> bytes:
+    """A pattern for it as any JSON encoder could write it."""
+    forms = (each if each.isalnum() else rf"(?:\\?{re.escape(each)}|\\u(?i:{ord(each):04x}))" for each in secret)
+    return "".join(forms).encode()
 
 
 def _report(turn: Turn, server: McpEndpoint, detail: str) -> None:
