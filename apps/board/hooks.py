@@ -69,7 +69,7 @@ def free_tasks(event: WorkerRetired) -> None:
 
 @command("task", Permission.USE_BOARD, _("Add a task: /task @assignee what to do"))
 def add_task(actor: Actor, channel: Channel, text: str) -> None:
-    match = re.fullmatch(r"(?:@([\w-]+)[:,]?\s+)?([^\n]*)(.*)", text, re.DOTALL)
+    match = re.fullmatch(r"(?:@([\w-]+)[:,]?(?:\s+|$))?([^\n]*)(.*)", text, re.DOTALL)
     assert match
     plan = actions.Plan(match[2].strip(), match[3].strip(), assignee=find_assignee(channel, match[1]))
     mention_new_task(actions.create_task(actor, channel, plan))

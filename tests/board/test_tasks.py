@@ -179,3 +179,8 @@ def test_a_person_sees_what_a_worker_did_on_the_board_even_if_it_says_nothing(ca
     dev.call("complete_task", id=1)
     dev.reply("[NOOP]")
     assert "finished task #1" in other.messages.latest("pk").text
+
+
+def test_an_assignee_alone_is_no_title(cast):
+    response = cast.api("member").send("post", "/projects/shop/channels/general/messages", text="/task @dev")
+    assert response.status_code == 422 and not Task.objects.exists()
