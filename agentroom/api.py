@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from ninja import NinjaAPI
 
 api = NinjaAPI(title="AgentRoom", version="1", urls_namespace="api", docs_url=None, auth=lambda request: None)
-for app in ("projects", "accounts", "workers", "turns", "usage", "approvals", "board", "questions", "room"):
+for app in ("projects", "accounts", "workers", "turns", "usage", "approvals", "board", "changes", "questions", "room"):
     api.add_router("", f"apps.{app}.api.router", tags=[app])
 api.add_router("", "apps.room.channels_api.router", tags=["room"])
 

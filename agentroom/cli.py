@@ -84,6 +84,17 @@ def doctor() -> None:
     sys.exit(0 if healthy else 1)
 
 
+@main.command(help=_("Have a team of three fix a failing test in a throwaway repository."))
+@data_dir
+@click.option("--account", help=_("A model account. With none, the scripted model, which needs no key."))
+def demo(account: str | None) -> None:
+    from agentroom.demo import play, running
+
+    with running(Installation()), _installation():
+        passed = play(account)
+    sys.exit(0 if passed else 1)
+
+
 @main.group(help=_("Manage people."))
 @data_dir
 def user() -> None:

@@ -3,14 +3,32 @@
 import shutil
 from collections.abc import Iterator
 from gettext import gettext as _
+from pathlib import Path
 
 from django.db import DatabaseError
 
 from agentroom import programs, roles, servers
 from agentroom.installation import Installation
-from apps.runner.bubblewrap import find_bubblewrap
+from apps.runner.bubblewrap import SYSTEM_FOLDERS, find_bubblewrap
 from apps.runner.runtimes.claude import find_cli
+from apps.runner.sandbox import SYSTEM_PATH
 
+COMMON_PROGRAMS = (
+    "git",
+    "make",
+    "gcc",
+    "python3",
+    "pip",
+    "uv",
+    "node",
+    "npm",
+    "pnpm",
+    "yarn",
+    "cargo",
+    "go",
+    "java",
+    "ruby",
+)
 MIN_FREE_BYTES = 2**30
 # The part, whether it works, and what was found or what to do.
 Finding = tuple[str, bool, str]
@@ -26,6 +44,7 @@ def examine(installation: Installation) -> Iterator[Finding]:
         yield _examine_sandbox()
         return
     yield from _examine_folder(installation)
+    yield _examine_toolchains(installation)
     problems = {"PostgreSQL": servers.probe_database(installation), "Valkey": servers.probe_redis(installation)}
     for name, problem in problems.items():
         yield name, not problem, _("%s. Is `agentroom up` running?") % problem.rstrip(".") if problem else _("Answers.")
@@ -48,6 +67,21 @@ def _examine_folder(installation: Installation) -> Iterator[Finding]:
     free = shutil.disk_usage(installation.folder).free
     note = _("%(free).1f GB free in %(folder)s.") % {"free": free / 2**30, "folder": installation.folder}
     yield _("Disk"), free >= MIN_FREE_BYTES, note if free >= MIN_FREE_BYTES else f"{note} {_('Free at least 1 GB.')}"
+
+
+def _examine_toolchains(installation: Installation) -> Finding:
+    """As `up` last saw them. A link that leads out of what a sandbox sees is of no use there."""
+    listed = installation.folder / "toolchains"
+    extra = [each for each in listed.read_text().split(":") if each] if listed.exists() else []
+    visible = [*map(Path, SYSTEM_FOLDERS), *(Path(each.removesuffix("/bin")) for each in extra)]
+    found = {name: shutil.which(name, path=":".join([*extra, SYSTEM_PATH])) for name in COMMON_PROGRAMS}
+    usable = [name for name, path in found.items() if path and any(map(Path(path).resolve().is_relative_to, visible))]
+    note = _("Workers can run %s. Add folders with AGENTROOM_TOOLCHAINS.") % ", ".join(usable)
+    return (
+        _("Toolchains"),
+        "git" in usable,
+        note if "git" in usable else f"{note} {_('Repositories need git in /usr.')}",
+    )
 
 
 def _examine_sandbox() -> Finding:

@@ -140,14 +140,32 @@ def describe_valkey(installation: Installation, programs: Path) -> Service:
     return Service("valkey", partial(execute, [str(programs / "bin/valkey-server"), str(file)], PLAIN_ENV))
 
 
-def describe_runner(installation: Installation, programs: Path) -> Service:
-    config = HostConfig(
+def list_toolchains() -> list[Path]:
+    folders = [
+        Path(each).expanduser().absolute() for each in os.environ.get("AGENTROOM_TOOLCHAINS", "").split(":") if each
+    ]
+    for folder in folders:
+        if not folder.is_dir() or Path.home().resolve().is_relative_to(folder.resolve()):
+            raise ClickException(
+                _("AGENTROOM_TOOLCHAINS: %s is no folder, or would show workers your whole home.") % folder
+            )
+    return folders
+
+
+def configure_host(installation: Installation, programs: Path) -> HostConfig:
+    return HostConfig(
+        toolchains=list_toolchains(),
         socket=installation.runner_socket,
         seats=installation.seats,
         programs=programs,
         hidden=[installation.folder, installation.sockets],
         **{name: read_setting(variable, HostConfig.model_fields[name].default) for name, variable in CAPS.items()},
     )
+
+
+def describe_runner(installation: Installation, programs: Path) -> Service:
+    config = configure_host(installation, programs)
+    (installation.folder / "toolchains").write_text(":".join(config.list_program_folders()))  # For `doctor`.
     env = {name: value for name, value in os.environ.items() if name.upper() in RUNNER_VARIABLES}
     env["PYTHONPATH"] = str(Path(__file__).parent.parent)
     return Service("runner", partial(execute, [sys.executable, "-m", "apps.runner", config.model_dump_json()], env))

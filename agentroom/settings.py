@@ -19,6 +19,8 @@ DEBUG = False
 SECRET_KEY = _installation.secrets.signing
 ENCRYPTION_KEY = _installation.secrets.encryption
 RUNNER_SOCKET = _installation.runner_socket
+DEMO_ROOT = _installation.folder / "demos"
+LISTENING_PORT = read_setting("LISTENING_PORT", 8000)  # `up` sets it.
 MEDIA_ROOT = _installation.files
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 
@@ -64,6 +66,7 @@ INSTALLED_APPS = [
     "apps.approvals",
     "apps.board",
     "apps.questions",
+    "apps.changes",
     "apps.engine",
     "apps.room",
     "apps.overview",

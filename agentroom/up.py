@@ -1,6 +1,7 @@
 """`agentroom up`: everything an installation needs, in the foreground."""
 
 import gc
+import os
 import resource
 import signal
 import socket
@@ -36,6 +37,7 @@ def run(installation: Installation, *, host: str, port: int, public_url: str | N
         programs = fetch_programs()
         listener = stack.enter_context(_listen(host, port))
         installation.url_file.write_text(public_url or _local_url(host, listener))
+        os.environ["AGENTROOM_LISTENING_PORT"] = str(listener.getsockname()[1])
         supervisor = stack.enter_context(Supervisor(installation.sockets))
         servers.start_servers(supervisor, installation, programs)
         supervisor.start(servers.describe_runner(installation, programs))
@@ -50,6 +52,7 @@ def run(installation: Installation, *, host: str, port: int, public_url: str | N
             Service("web", partial(roles.run_web, listener)),
             Service("turns", roles.run_turns),
             Service("jobs", roles.run_jobs),
+            Service("jobs-2", roles.run_jobs),  # So that one long check does not hold up a clone.
             Service("clock", roles.run_clock),
         )
         echo(greeting)

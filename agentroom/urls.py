@@ -14,6 +14,7 @@ APPS = (
     "usage",
     "approvals",
     "board",
+    "changes",
     "questions",
     "room",
     "overview",

@@ -1,4 +1,4 @@
-"""Installs what the tests need beside Python packages: the fetched programs, and Chromium."""
+"""Installs what the tests need beside Python packages: programs from conda-forge, and Chromium."""
 
 import os
 import shutil
@@ -8,6 +8,11 @@ import sys
 from agentroom.programs import fetch_programs
 
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def fetch_test_programs():
+    """Node, as a toolchain outside the system's folders, and an SSH server."""
+    return fetch_programs(("nodejs 22.*", "openssh"))
 
 
 def find_chromium():
@@ -26,5 +31,6 @@ def install_chromium():
 
 if __name__ == "__main__":
     fetch_programs()
+    fetch_test_programs()
     if find_chromium() is None:
         install_chromium()

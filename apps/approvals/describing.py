@@ -5,10 +5,9 @@ import hashlib
 import json
 from typing import Any
 
-from django.utils.html import escape
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
-from apps.core.markdown import highlight_code
+from apps.core.markdown import show_code
 from apps.core.text import shorten
 from apps.runner.bubblewrap import WORKSPACE
 
@@ -29,10 +28,7 @@ def summarise_call(arguments: dict[str, Any]) -> str:
 
 def render_call(tool: str, arguments: dict[str, Any]) -> SafeString:
     """All of the input, never cut: whoever approves must see what will run."""
-    text, language = _lay_out(tool, arguments)
-    # Invisible and direction-changing characters could make a command read as another.
-    visible = "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
-    return mark_safe(highlight_code(visible, language) or escape(visible))
+    return show_code(*_lay_out(tool, arguments))
 
 
 def _lay_out(tool: str, arguments: dict[str, Any]) -> tuple[str, str]:

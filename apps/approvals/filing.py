@@ -1,6 +1,7 @@
 """Stores a tool call with the policy's verdict, and asks a person where that is the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -39,10 +40,22 @@ def list_chain_grants(turn: Turn) -> QuerySet[ToolCall]:
 
 
 def file_call(
-    actor: Actor, turn: Turn, tool: str, arguments: dict[str, Any], judgement: Judgement, widenings: Sequence[str] = ()
+    actor: Actor,
+    turn: Turn,
+    tool: str,
+    arguments: dict[str, Any],
+    judgement: Judgement,
+    widenings: Sequence[str],
+    *,
+    mask: Callable[[Any], Any],
 ) -> ToolCall:
-    """The channel must be locked."""
-    digest = digest_call(tool, arguments)
+    """The channel must be locked. What is stored, and so shown, has been through `mask`."""
+    digest, arguments, judgement = (
+        digest_call(tool, arguments),
+        mask(arguments),
+        replace(judgement, blanks=mask(judgement.blanks)),
+    )
+    widenings = widenings if mask(list(widenings)) == list(widenings) else []
     if judgement.verdict != Verdict.DENY and (granted := _use_grant(turn, digest)):
         return granted
     call = ToolCall(project_id=turn.project_id, turn=turn, digest=digest, state=STATES[judgement.verdict])

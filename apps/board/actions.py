@@ -18,6 +18,7 @@ from apps.core.locks import lock_project
 from apps.core.permissions import Actor
 from apps.people.models import Person
 from apps.turns.models import Turn
+from apps.turns.queueing import update_turn
 from apps.turns.routing import may_wake
 from apps.turns.side_channels import open_side_channel
 from apps.workers.models import Worker
@@ -128,7 +129,7 @@ def claim_task(actor: Actor, task: Task, turn: Turn) -> None:
         task.claimed = task.claimed or task.worker is None
         task.worker, task.chain, task.channel, task.status = actor.worker, turn.chain, turn.channel, Status.DOING
         task.save()
-        Turn.objects.filter(pk=turn.pk).update(task_id=task.pk)
+        update_turn(turn, task_id=task.pk)
         change.note(gettext_noop("Claimed it"))
 
 

@@ -14,7 +14,7 @@ from apps.core.registries import Link, navigation, on
 from apps.turns.actions import ChainContinued
 from apps.turns.commands import command
 from apps.turns.models import Turn
-from apps.turns.queueing import TurnClaimed, TurnEnded
+from apps.turns.queueing import TurnClaimed, TurnEnded, update_turn
 from apps.workers.actions import WorkerRetired
 
 navigation.append(Link("work", 10, _("Board"), "square-kanban", "board", Permission.USE_BOARD))
@@ -36,7 +36,7 @@ def start_tasks(event: TurnClaimed) -> None:
             task.save(update_fields=["status", "changed_at"])
             write_history(task, str(turn.worker), actions.MOVED[Task.Status.DOING])
     if at_hand := handed or [task for task in own if task.status == Task.Status.DOING]:
-        Turn.objects.filter(pk=turn.pk).update(task_id=at_hand[0].pk)
+        update_turn(turn, task_id=at_hand[0].pk)
 
 
 @on(TurnEnded)

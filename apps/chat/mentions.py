@@ -71,7 +71,7 @@ def _split_inline(tokens: list[Token], env: Any) -> Iterator[Token]:
 def _is_address(match: re.Match) -> bool:
     """What the pattern lets through of 张@be.com, a_@be.com or site.com/@be."""
     before = match.string[max(0, match.start() - 64) : match.start()]
-    if re.search(r"\.[a-z]{2,}(/[\w.-]+)*/\Z", before):
+    if re.search(r"\.[a-z]{2,}/([!-~]*[/=?&#])?\Z", before):
         return True
     return bool(re.search(r"[\w.+-]\Z", before[-1:]) and DOMAIN_ENDING.match(match.string, match.end()))
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import nh3
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from pygments import highlight
@@ -34,6 +35,13 @@ def highlight_code(code: str, language: str, attributes: str = "") -> str:
     """Escaped and marked up, or empty where we leave it plain."""
     lexer = _find_lexer(language) if language and len(code) <= MAX_HIGHLIGHTED_CHARACTERS else None
     return highlight(code, lexer, _formatter) if lexer else ""
+
+
+def show_code(code: str, language: str) -> SafeString:
+    """For review. Invisible and direction-changing characters could disguise it, so they are spelt out."""
+    if not code.replace("\n", "").replace("\t", "").isprintable():
+        code = "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in code)
+    return mark_safe(highlight_code(code, language) or escape(code))
 
 
 def build_parser() -> MarkdownIt:

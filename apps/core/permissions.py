@@ -42,6 +42,8 @@ class Permission(Enum):
     CONTROL_TURNS = auto()
     DECIDE_APPROVALS = auto()
     USE_BOARD = auto()
+    VIEW_CHANGES = auto()
+    DELIVER_CHANGES = auto()
     # To open channels, and to manage those that one opened.
     MANAGE_CHANNELS = auto()
     MANAGE_PROJECT = auto()
@@ -58,6 +60,8 @@ _MEMBER = _GUEST | {
     Permission.CONTROL_TURNS,
     Permission.DECIDE_APPROVALS,
     Permission.USE_BOARD,
+    Permission.VIEW_CHANGES,
+    Permission.DELIVER_CHANGES,
     Permission.MANAGE_CHANNELS,
 }
 _ADMIN = _MEMBER | {

@@ -38,6 +38,12 @@ def moment(value: datetime, style: str = "full") -> SafeString:
 
 
 @register.filter
+def web_address(url: str) -> str:
+    """For a link that an outside service gave us."""
+    return url if url.startswith(("https://", "http://")) else ""
+
+
+@register.filter
 def dollars(value: Decimal | None) -> str:
     if value is None:
         return _("unpriced")

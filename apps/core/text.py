@@ -13,6 +13,12 @@ validate_slug = RegexValidator(
 )
 
 
+validate_inner_path = RegexValidator(
+    r"(?i)\A(?!(.*/)?(\.\.?|\.git)(/|\Z))[\w.@][\w.@+ -]*(/[\w.@+ -]+)*\Z",
+    _("Give a path inside the checkout, such as apps/api."),
+)
+
+
 def validate_endpoint(text: str) -> None:
     """An HTTP address that holds no secret, since addresses are shown and audited."""
     URLValidator(schemes=["http", "https"], regex=r"\Ahttps?://[^\s/?#]+\S*\Z")(text)  # Inner names have no dot.

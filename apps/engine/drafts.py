@@ -2,6 +2,7 @@
 
 import time
 
+from apps.changes.environment import Environment
 from apps.chat.events import announce
 from apps.turns.models import Turn
 
@@ -11,8 +12,8 @@ MAX_CHARACTERS = 100_000
 
 
 class Draft:
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+    def __init__(self, turn: Turn, environment: Environment) -> None:
+        self.turn, self.environment = turn, environment
         self.text, self.activity = "", ("thinking", "")
         self._unsent, self._restart, self._resent_at = "", False, time.monotonic()
 
@@ -30,9 +31,10 @@ class Draft:
 
     def flush(self) -> None:
         now = time.monotonic()
-        if self._restart or now - self._resent_at > RESEND_SECONDS:
-            activity, subject = self.activity
-            announce(self.turn.channel, "draft", turn=self.turn.pk, text=self.text, activity=activity, subject=subject)
+        secretive = bool(self.environment.secrets and self._unsent)  # A secret could straddle two pieces.
+        if self._restart or secretive or now - self._resent_at > RESEND_SECONDS:
+            text, (activity, subject) = self.environment.mask_unfinished(self.text), self.activity
+            announce(self.turn.channel, "draft", turn=self.turn.pk, text=text, activity=activity, subject=subject)
             self._resent_at = now
         elif self._unsent:
             announce(self.turn.channel, "delta", turn=self.turn.pk, text=self._unsent)

@@ -2,6 +2,7 @@
 
 import select
 import socket
+import textwrap
 import time
 from contextlib import suppress
 from typing import Any
@@ -11,9 +12,14 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from apps.approvals.models import ToolCall
+from apps.board.models import Task
+from apps.changes.host import JobFailed
+from apps.changes.workshop import Workshop
 from apps.chat.events import post_notice
 from apps.chat.models import Trust
 from apps.core.permissions import Actor
+from apps.core.prompts import defuse, render_prompt
+from apps.core.text import make_storable
 from apps.engine import outcomes
 from apps.engine.admission import Claim
 from apps.engine.drafts import RESEND_SECONDS, Draft
@@ -23,6 +29,7 @@ from apps.engine.prompts import build_persona, build_prompt
 from apps.engine.team_tools import Toolbox
 from apps.hosts.link import Link
 from apps.runner import protocol
+from apps.runner.protocol import Failure
 from apps.turns import queueing
 from apps.turns.access import find_turn_actor
 from apps.turns.models import Delivery, Seat, Turn
@@ -33,8 +40,12 @@ from apps.usage.models import ModelCall
 class Driver:
     def __init__(self, claim: Claim, link: Link, ear: socket.socket, workspace: str) -> None:
         self.claim, self.turn, self.link, self.ear = claim, claim.turn, link, ear
-        self.persona, self.prompt = build_persona(claim), build_prompt(claim)
-        self.draft, self.judge = Draft(self.turn), Judge(self.turn, workspace)
+        self.workshop = Workshop(self.turn)
+        self.mask = self.workshop.environment.mask
+        self.persona, self.prompt = build_persona(claim, self.workshop), build_prompt(claim)
+        self.draft, self.judge = Draft(self.turn, self.workshop.environment), Judge(self.turn, workspace, self.mask)
+        # The project's set-up command, for as long as it runs in the CLI's place.
+        self.setting_up = ""
         self.calls: dict[UUID, ModelCall] = {}
         self.toolbox = Toolbox(self.turn, self.judge)
         self.seconds_left = self.turn.worker.turn_minutes * 60
@@ -45,6 +56,7 @@ class Driver:
         if problem := self._give_files():
             outcomes.save_problem(self.turn, problem)
             return
+        self._prepare_checkout()
         self.link.send(self._build_order())
         poller = select.poll()
         for source in (self.link, self.ear):
@@ -73,6 +85,38 @@ class Driver:
                 queueing.fail_turn(self.turn, outcomes.OUT_OF_TIME, minutes=f"{self.turn.worker.turn_minutes:g}")
             raise LeaseLost
 
+    def _find_task(self) -> tuple[int, int] | None:
+        tasks = Task.objects.filter(pk=self.turn.task_id or 0).values_list("pk", "number")
+        return tasks.first() if self.turn.task_id and self.workshop.repository else None
+
+    def _prepare_checkout(self) -> None:
+        try:
+            self.setting_up = self.workshop.prepare(self._find_task())
+        except JobFailed as error:
+            with fenced(self.turn):
+                queueing.fail_turn(self.turn, outcomes.NO_CHECKOUT, detail=self.mask(error.messages[0]))
+            raise LeaseLost from None
+        if self.workshop.repository:
+            check_lease(self.turn)  # That may have taken a while.
+        if problem := self.workshop.fetch_problem:
+            self._notify(outcomes.NOT_FETCHED, detail=problem)
+        if self.setting_up:
+            self.draft.show("preparing")
+
+    def _notify(self, phrase: str, **blanks: Any) -> None:
+        with fenced(self.turn):
+            post_notice(self.turn.channel, phrase, worker=self.turn.worker, **blanks)
+
+    def _call_team_tool(self, called: protocol.TeamToolCalled) -> None:
+        actor, task = self._require_actor(), self.turn.task_id
+        called = called.model_copy(update={"input": self.mask(called.input)})
+        recorded = self.judge.record_team_call(actor, called, offered=bool(self.toolbox.find_tool(actor, called.tool)))
+        self.workshop.publish()
+        answer = self.toolbox.call(actor, called)
+        if self.turn.task_id != task and (claimed := self._find_task()):
+            answer = answer.model_copy(update={"text": f"{answer.text}\n{self.workshop.start_task(claimed)}"})
+        self._answer_tool(recorded, answer)
+
     def _give_files(self) -> protocol.Problem | None:
         connection.close()
         for attachment in self.prompt.attachments:
@@ -86,14 +130,22 @@ class Driver:
     def _build_order(self) -> protocol.StartTurn:
         turn, seat, account = self.turn, self.turn.seat, self.turn.account
         assert account
+        persona, branch = self.persona, self.workshop.new_branch
+        if self.setting_up:
+            around = persona.surroundings.model_copy(update={"subfolder": ""})
+            persona = protocol.Persona(
+                runtime="shell", model="", instructions=self.setting_up, tools=(), surroundings=around
+            )
         return protocol.StartTurn(
             seat=seat.key,
             turn=turn.pk,
             attempt=turn.attempt,
-            persona=self.persona,
+            persona=persona,
             endpoint=account.build_endpoint(),
             session=None if self.prompt.fresh else seat.session,
-            prompt=self.prompt.text,
+            prompt=f"{render_prompt('branch', branch=defuse(branch))}\n{self.prompt.text}"
+            if branch
+            else self.prompt.text,
             may_run_unisolated=account.host.runs_unisolated and seat.trust == Trust.FULL,
         )
 
@@ -110,7 +162,8 @@ class Driver:
     def _handle(self, event: protocol.Event) -> None:
         match event:
             case protocol.TextWritten():
-                self.draft.write(event.text, restart=event.restart)
+                if not self.setting_up:
+                    self.draft.write(event.text, restart=event.restart)
             case protocol.CallRetried():
                 self.draft.show("retrying")
             case protocol.PromptAccepted():
@@ -129,19 +182,14 @@ class Driver:
             case protocol.HostRequested():
                 self._answer_tool(*self.judge.judge_host(self._require_actor(), event))
             case protocol.ServerFailed():
-                with fenced(self.turn):
-                    facts: dict[str, Any] = {"server": event.server, "detail": event.detail}
-                    post_notice(self.turn.channel, outcomes.SERVER_FAILED, worker=self.turn.worker, **facts)
+                self._notify(outcomes.SERVER_FAILED, server=event.server, detail=event.detail)
             case protocol.TeamToolCalled():
-                actor = self._require_actor()
-                recorded = self.judge.record_team_call(
-                    actor, event, offered=bool(self.toolbox.find_tool(actor, event.tool))
-                )
-                self._answer_tool(recorded, self.toolbox.call(actor, event))
+                self._call_team_tool(event)
             case protocol.TurnEnded():
                 self._finish(event)
 
     def _answer_tool(self, call: ToolCall, answer: protocol.Answer | None) -> None:
+        self.workshop.touched |= call.tool == "Bash"
         if answer:
             self.link.send(answer)
         self.draft.show(call.tool if answer and answer.allow else "thinking", call.summary if answer else "")
@@ -160,11 +208,20 @@ class Driver:
         Seat.objects.filter(pk__in=held.values("seat")).update(**fields)
 
     def _finish(self, ended: protocol.TurnEnded) -> None:
+        if self.setting_up and not ended.stopped and (not ended.problem or ended.problem.failure == Failure.CLI_ERROR):
+            if ended.problem:
+                log = make_storable(self.mask(ended.problem.detail))[-2000:]
+                self._notify(outcomes.SET_UP_FAILED, body=textwrap.indent(log, "    "))
+            self.workshop.note_set_up(self.setting_up)
+            self.setting_up = ""
+            self.link.send(self._build_order())
+            return
         self.over = True
+        self.workshop.publish()
         if ended.problem:
             outcomes.save_problem(self.turn, ended.problem)
         elif ended.stopped:  # By the runner, which is shutting down.
             with fenced(self.turn):
                 queueing.release_turn(self.turn, crashed=True)
         else:
-            outcomes.save_reply(self.claim, ended.reply, has_spoken=self.toolbox.has_spoken)
+            outcomes.save_reply(self.claim, self.mask(ended.reply), has_spoken=self.toolbox.has_spoken)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -48,8 +48,8 @@ Outcome = tuple[ToolCall, Answer | None]
 class Judge:
     """An outcome has no answer yet if a person was asked. Rules are read anew for each request."""
 
-    def __init__(self, turn: Turn, workspace: str) -> None:
-        self.turn, self.workspace = turn, workspace
+    def __init__(self, turn: Turn, workspace: str, mask: Callable[[Any], Any]) -> None:
+        self.turn, self.workspace, self.mask = turn, workspace, mask
         # The runner's questions that wait for a person, by tool call.
         self.waiting: dict[int, Question] = {}
         self._asked_at = 0.0
@@ -74,14 +74,16 @@ class Judge:
         host, port = request.host, request.port
         address = name_address(host, port)
         with self._open_policy(actor, self._load_worker(), fetching=(host, port)) as policy:
-            judgement = policy.judge("WebFetch", {"url": f"https://{address}/"})
+            fetch = {"url": f"https://{address}/"}
+            # Where no rule could allow it, neither could the project's list.
+            judgement, can_be_listed = policy.judge("WebFetch", fetch), bool(policy.suggest_rules("WebFetch", fetch))
         if self.turn.chain.trust != Trust.FULL:
             judgement = NOT_GIVEN
         elif is_plainly_private(host) and not is_listed(host, port):
             judgement = PRIVATE_HOST
         elif judgement.verdict == Verdict.ASK:
             judgement = KNOWN_HOST if address in self._fetched else UNKNOWN_HOST
-        return self._file(actor, request, NETWORK, {"address": address}, judgement, [address])
+        return self._file(actor, request, NETWORK, {"address": address}, judgement, [address] if can_be_listed else [])
 
     def record_team_call(self, actor: Actor, called: TeamToolCalled, *, offered: bool) -> ToolCall:
         return self._file(actor, called, called.tool, called.input, TEAM_TOOL if offered else NOT_GIVEN)[0]
@@ -135,7 +137,7 @@ class Judge:
         widenings: list[str] | None = None,
     ) -> Outcome:
         with fenced(self.turn):
-            call = file_call(actor, self.turn, tool, arguments, judgement, widenings or [])
+            call = file_call(actor, self.turn, tool, arguments, judgement, widenings or [], mask=self.mask)
         if call.state != ToolCall.State.PENDING:
             return call, self._answer(question, call)
         self.waiting[call.pk], self._asked_at = question, time.monotonic()

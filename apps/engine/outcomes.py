@@ -19,6 +19,9 @@ OUR_FAULT = gettext_noop("%(worker)s's turn failed because of a fault in AgentRo
 OUT_OF_TIME = gettext_noop(
     "%(worker)s was ended at its time limit of %(minutes)s minutes. Its files are kept, and Retry carries on."
 )
+NO_CHECKOUT = gettext_noop("%(worker)s's checkout could not be prepared: %(detail)s")
+NOT_FETCHED = gettext_noop("The repository could not be fetched, so %(worker)s works from what we had: %(detail)s")
+SET_UP_FAILED = gettext_noop("The set-up command failed in %(worker)s's checkout. It goes on without. The log ends:")
 SERVER_FAILED = gettext_noop("%(worker)s cannot use the MCP server %(server)s. %(detail)s")
 NOTICES = {
     Failure.NO_SANDBOX: gettext_noop(

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from apps.approvals.models import ToolCall
 from apps.board.models import OPEN, Task
+from apps.changes.workshop import Workshop
 from apps.chat.models import Attachment, Message, Trust
 from apps.core.prompts import defuse, render_prompt
 from apps.engine.admission import Claim
@@ -28,24 +29,28 @@ class Prompt:
     attachments: list[Attachment]
 
 
-def build_persona(claim: Claim) -> Persona:
+def build_persona(claim: Claim, workshop: Workshop) -> Persona:
     turn, worker = claim.turn, claim.turn.worker
     assert turn.account
     model = turn.account.choose_model(worker.model)
     if turn.seat.trust == Trust.GUEST:
         return Persona(runtime="claude", model=model, instructions=render_prompt("guest", worker=worker), tools=())
+    surroundings = workshop.describe_surroundings()
     wakeable = None if worker.wakes_anyone else set(worker.can_message.all())
     instructions = render_prompt(
         "instructions",
         worker=worker,
         team=[(each, wakeable is None or each in wakeable) for each in claim.team if each != worker],
         channel=turn.channel,
+        repository=workshop.repository,
+        forwards=surroundings.forwards,
         has_guests=turn.channel.participants.filter(as_guest=True).exists(),
     )
     return Persona(
         runtime="claude",
         model=model,
         instructions=instructions,
+        surroundings=surroundings,
         tools=worker.tools,
         team_tools=tuple(map(describe_tool, list_offered(claim.actor, turn))),
         mcp_servers=tuple(server.build_endpoint() for server in worker.mcp_servers.order_by("slug")),

@@ -8,6 +8,7 @@ from celery.signals import worker_ready, worker_shutting_down
 from django.db import InterfaceError, OperationalError, connection
 from django_scopes import scope
 
+from apps.changes.models import Repository
 from apps.core.queues import celery
 from apps.engine import leases
 from apps.engine.admission import Claim, claim_turn, find_queued_turn
@@ -53,7 +54,9 @@ def _attempt(turn: Turn) -> None:
         except LinkDown:
             claim_turn(turn, obstacle=Delivery.Reason.HOST_OFFLINE)
             return
-        if (claim := claim_turn(turn, obstacle=Delivery.Reason.DISK_LOW if host.disk_is_low else "")) is None:
+        cloning = Repository.objects.filter(state=Repository.State.CLONING).exists()
+        obstacle = Delivery.Reason.DISK_LOW if host.disk_is_low else Delivery.Reason.CLONING if cloning else ""
+        if (claim := claim_turn(turn, obstacle=obstacle)) is None:
             return
         with suppress(leases.LeaseLost):
             _drive(claim, link, host.workspace)

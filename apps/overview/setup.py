@@ -14,6 +14,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.forms import AccountForm
+from apps.accounts.models import Account
 from apps.core.forms import RowForm
 from apps.core.locks import lock
 from apps.core.permissions import OPERATOR, Permission, Request, requires
@@ -81,9 +82,10 @@ def add_account(request: Request) -> HttpResponse:
 @requires(Permission.MANAGE_SITE)
 def add_project(request: Request) -> HttpResponse:
     form = ProjectForm(request.POST or None, actor=request.actor)
+    accounts = Account.objects.filter(scripted=False, share_on_use=True).order_by("slug")
     if project := form.submit():
         return redirect("setup-team", project=project.slug)
-    return render(request, "overview/setup_project.html", {"form": form})
+    return render(request, "overview/setup_project.html", {"form": form, "accounts": accounts})
 
 
 @requires(Permission.MANAGE_WORKERS)

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from apps.overview import setup, views
+from apps.overview import demo, setup, views
 
 urlpatterns = [
     path("", views.show_home, name="home"),
+    path("demo/", demo.run_demo, name="demo"),
     path("healthz", views.report_health, name="health"),
     path("welcome/account/", setup.add_account, name="setup-account"),
     path("welcome/project/", setup.add_project, name="setup-project"),

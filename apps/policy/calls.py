@@ -27,10 +27,16 @@ class Policy:
     ask: tuple[Rule, ...] = ()
     deny: tuple[Rule, ...] = ()
     asks_before_deleting: bool = False
-    # The checkout as the CLI sees it. Every shell line starts there.
+    # The checkout as the CLI sees it.
     workspace: str = "/workspace"
+    # Where in it every shell line and relative path starts.
+    subfolder: str = ""
     # Follows the links in a path, as the sandbox would.
     resolve: Callable[[str], str]
+
+    @property
+    def start(self) -> str:
+        return normpath(join(self.workspace, self.subfolder))
 
     def judge(self, tool: str, arguments: dict[str, Any]) -> Judgement:
         return max(_examine(self, tool, arguments), key=lambda finding: finding.weight).to_judgement()
@@ -75,7 +81,7 @@ def _examine_named(review: Review, tool: str, name: str, cure: str) -> Iterator[
 
 def _examine_line(review: Review, line: str) -> Iterator[Finding]:
     try:
-        steps = list_steps(line, review.policy.workspace)
+        steps = list_steps(line, review.policy.start)
     except TooComplex:
         # Were it asked or allowed, padding would get a denied command past the rules.
         yield Finding(Verdict.DENY, say.TOO_LONG, line)
@@ -88,7 +94,7 @@ def _examine_line(review: Review, line: str) -> Iterator[Finding]:
 
 
 def _examine_path(review: Review, tool: str, path: str) -> Iterator[Finding]:
-    folders = frozenset({review.policy.workspace})
+    folders = frozenset({review.policy.start})
     # The CLI may drop `..` from the text before the system follows any link.
     for each in dict.fromkeys([path, normpath(path)] if ".." in path and UNKNOWN not in path else [path]):
         yield from review.restrict_path(tool, Word(each), folders, descends=tool == "Grep")

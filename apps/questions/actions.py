@@ -7,6 +7,8 @@ from apps.chat.inbox import clear_pings
 from apps.chat.models import Message, Trust
 from apps.core.permissions import Actor
 from apps.questions.models import Question
+from apps.turns.editing import MessageDeleted
+from apps.turns.models import Delivery
 from apps.turns.sending import MessagePosted, send_message
 
 
@@ -28,3 +30,11 @@ def note_answer(event: MessagePosted) -> None:
         Question.objects.filter(message=asked, answer=None).update(answer=answer)
         clear_pings(asked.pings.all())
         mark_changed([asked.pk])
+
+
+def reopen_question(event: MessageDeleted) -> None:
+    """If its answer was deleted before the worker had read it."""
+    answer = event.message
+    unread = answer.deliveries.filter(reason=Delivery.Reason.DELETED)
+    if answer.reply_to_id and unread.exists() and Question.objects.filter(answer=answer).update(answer=None):
+        mark_changed([answer.reply_to_id])

@@ -11,6 +11,9 @@ from apps.runner.config import HostConfig, SeatFolders
 WORKSPACE = "/workspace"
 HOME = "/home/worker"
 GIVEN = "/given"
+ORIGIN, TEAM = "/repository/origin.git", "/repository/team.git"
+# A project and a channel, whose repositories a seat may read.
+Repository = tuple[int, int] | None
 OURS = "/opt/agentroom"
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 SYSTEM_SETTINGS = ("ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "alternatives", "ld.so.cache")
@@ -47,28 +50,61 @@ def find_bubblewrap(programs: Path) -> Bubblewrap:
     return Bubblewrap(problem=problem)
 
 
-def build_command(program: str, config: HostConfig, folders: SeatFolders, cli: Path) -> list[str]:
-    """The command up to and including the launcher, which takes its own arguments next."""
-    python, python_folders = _launcher_python()
-    read_only = {
-        **{path: path for path in python_folders},
-        cli: f"{OURS}/bin/{cli.name}",
-        Path(__file__).with_name("launcher.py"): f"{OURS}/launcher.py",
-        config.programs / "bin/rg": f"{OURS}/bin/rg",
-        config.programs / "lib/libgcc_s.so.1": f"{OURS}/lib/libgcc_s.so.1",
-        folders.given: GIVEN,
-    }
+def list_mounts(
+    config: HostConfig, folders: SeatFolders, repository: Repository, *, writable: bool = True
+) -> list[str]:
+    """All that a seat sees, whatever runs there."""
+    read_only = {**{path: str(path) for path in (*config.toolchains, *_launcher_python()[1])}, folders.given: GIVEN}
+    shared = [*map(Path, SYSTEM_FOLDERS), *read_only]
+    if repository:
+        read_only |= {config.origin(repository[0]): ORIGIN, config.team(*repository): TEAM}
     for name, content in OWN_SETTINGS.items():
-        (folders.root / name).write_text(content)
+        if not (folders.root / name).exists():
+            (folders.root / name).write_text(content)
         read_only[folders.root / name] = f"/etc/{name}"
-    command = [program, *NAMESPACES, *_system_mounts(config.temporary_mb)]
+    mounts = _system_mounts(config.temporary_mb)
     for source, target in read_only.items():
-        command += ["--ro-bind", str(source), str(target)]
+        mounts += ["--ro-bind", str(source), target]
     for path in config.hidden:
-        if any(path.is_relative_to(visible) for visible in (*map(Path, SYSTEM_FOLDERS), *python_folders)):
-            command += ["--tmpfs", str(path), "--remount-ro", str(path)]
-    command += ["--bind", str(folders.home), HOME, "--bind", str(folders.workspace), WORKSPACE]
-    return [*command, "--remount-ro", "/", "--chdir", WORKSPACE, str(python), "-I", "-S", f"{OURS}/launcher.py"]
+        if any(path.is_relative_to(visible) for visible in shared):
+            mounts += ["--tmpfs", str(path), "--remount-ro", str(path)]
+    own = ["--bind", str(folders.home), HOME, "--bind" if writable else "--ro-bind", str(folders.workspace), WORKSPACE]
+    return [*mounts, *own, "--chdir", WORKSPACE]
+
+
+def describe_view(
+    config: HostConfig, folders: SeatFolders, repository: tuple[int, int], *, isolated: bool
+) -> dict[str, str]:
+    """Where a git step finds each folder, as its environment."""
+    names = ("WORKSPACE", "HOME", "GIVEN", "HOLDING", "ORIGIN", "TEAM")
+    on_host = (
+        folders.workspace,
+        folders.home,
+        folders.given,
+        folders.holding,
+        config.origin(repository[0]),
+        config.team(*repository),
+    )
+    view = dict(
+        zip(names, (WORKSPACE, HOME, GIVEN, "/holding", ORIGIN, TEAM) if isolated else map(str, on_host), strict=True)
+    )
+    return {**view, "GIT_CONFIG_SYSTEM": f"{view['GIVEN']}/gitconfig"}
+
+
+def build_command(
+    program: str, config: HostConfig, folders: SeatFolders, repository: Repository, cli: Path
+) -> list[str]:
+    """The command up to and including the launcher, which takes its own arguments next."""
+    ours = {
+        cli: f"bin/{cli.name}",
+        Path(__file__).with_name("launcher.py"): "launcher.py",
+        config.programs / "bin/rg": "bin/rg",
+        config.programs / "lib/libgcc_s.so.1": "lib/libgcc_s.so.1",
+    }
+    command = [program, *NAMESPACES, *list_mounts(config, folders, repository)]
+    for source, target in ours.items():
+        command += ["--ro-bind", str(source), f"{OURS}/{target}"]
+    return [*command, "--remount-ro", "/", str(_launcher_python()[0]), "-I", "-S", f"{OURS}/launcher.py"]
 
 
 def _system_mounts(temporary_mb: int) -> list[str]:

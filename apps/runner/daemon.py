@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from apps.runner import files, protocol
 from apps.runner.config import HostConfig
+from apps.runner.git.jobs import Report
 from apps.runner.limits import is_disk_low
 from apps.runner.relay import Relay
 from apps.runner.seats import Seats
@@ -68,6 +69,8 @@ class Connection:
                 self.write(protocol.PathResolved(ref=operation.ref, path=path).encode())
             case protocol.CheckEndpoint():
                 self._in_background(self._check(operation))
+            case protocol.RunJob():
+                self._in_background(self._run_job(operation))
             case protocol.GiveFile():
                 self._in_background(self._give(operation))
             case protocol.TakeFile():
@@ -94,7 +97,15 @@ class Connection:
         try:
             await self.seats.run(turn)
         finally:
-            self.turns.pop(turn.order.ref, None)
+            if self.turns.get(turn.order.ref) is turn:  # The link's next turn may have begun.
+                del self.turns[turn.order.ref]
+
+    async def _run_job(self, operation: protocol.RunJob) -> None:
+        if self.seats.bwrap.program or operation.may_run_unisolated or not hasattr(operation.job, "place"):
+            report = await self.seats.checkouts.carry_out(operation.job)
+        else:
+            report = Report(problem=f"No sandbox can start on the host ({self.seats.bwrap.problem}).")
+        self.write(protocol.JobDone(ref=operation.ref, report=report).encode())
 
     async def _check(self, operation: protocol.CheckEndpoint) -> None:
         problem = await self.relay.check(operation.endpoint, operation.model)

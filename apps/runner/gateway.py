@@ -3,12 +3,13 @@
 import asyncio
 import hmac
 import secrets
+from functools import partial
 
 from aiohttp import web
 
 from apps.runner import mcp_relay, room
 from apps.runner.limits import check_temporary_space
-from apps.runner.protocol import Failure, Problem
+from apps.runner.protocol import Failure, Forward, Problem
 from apps.runner.proxy import serve_proxy
 from apps.runner.relay import MESSAGES, Relay, refuse
 from apps.runner.sandbox import Sandbox
@@ -35,6 +36,12 @@ class Gateway:
             self._servers.append(
                 await asyncio.start_server(lambda *stream: serve_proxy(self.turn, *stream), sock=listener)
             )
+
+        for forward, listener in zip(self.sandbox.surroundings.forwards, self.sandbox.forward_listeners, strict=False):
+            self._servers.append(await asyncio.start_server(partial(self._forward, forward), sock=listener))
+
+    async def _forward(self, forward: Forward, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        await serve_proxy(self.turn, reader, writer, forward)
 
     def close(self) -> None:
         """Model calls under way go on, so that they are metered."""

@@ -1,6 +1,6 @@
 """First program in a sandbox: opens the gateway's ports there, hands them out, and becomes the CLI.
 
-It runs on the standard library alone, as `python3 -I -S launcher.py FD PORT,PORT MAX_TASKS COMMAND...`.
+It runs on the standard library alone, as `python3 -I -S launcher.py FD PORT,PORT MAX_TASKS FOLDER COMMAND...`.
 """
 
 import _signal  # `signal` and `socket` import enum, which doubles this program's start-up time.
@@ -31,7 +31,11 @@ def main() -> None:
         file.write("1000")  # If the machine runs out of memory, a worker goes before the database does.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that survives exec.
         _signal.signal(number, _signal.SIG_DFL)
-    os.execv(sys.argv[4], sys.argv[4:])
+    with open("/given/variables", "rb") as variables:  # noqa: PTH123
+        os.environb.update(each.partition(b"=")[::2] for each in variables.read().split(b"\0") if each)
+    os.makedirs(sys.argv[4], exist_ok=True)  # noqa: PTH103
+    os.chdir(sys.argv[4])
+    os.execv(sys.argv[5], sys.argv[5:])
 
 
 if __name__ == "__main__":

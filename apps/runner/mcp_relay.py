@@ -2,45 +2,22 @@
 
 import json
 import re
-import socket
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 import aiohttp
 from aiohttp import web
-from aiohttp.abc import AbstractResolver, ResolveResult
 
-from apps.runner.outbound import Barred, find_addresses
+from apps.runner.outbound import Barred, open_guarded_client
 from apps.runner.protocol import McpEndpoint, ServerFailed, ToolRequested, clean_json
 from apps.runner.room import NO_SUCH_METHOD, PARSE_ERROR, answer_error
 from apps.runner.turn import Turn
 
 PREFIX = "/mcp/"
 MAX_REPLY_BYTES = 16 * 2**20
-TIMEOUT = aiohttp.ClientTimeout(total=600, connect=10)
 # Resources, prompts and the rest would reach the server with no policy to judge them.
 FREE_METHODS = re.compile(r"initialize|ping|tools/list|notifications/(initialized|cancelled)")
-
-
-class Pinned(AbstractResolver):
-    """Answers with the addresses that the guard has checked."""
-
-    def __init__(self, addresses: list[str]) -> None:
-        self.addresses = addresses
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        kinds = {each: socket.AF_INET6 if ":" in each else socket.AF_INET for each in self.addresses}
-        return [
-            ResolveResult(hostname=host, host=each, port=port, family=kind, proto=0, flags=0)
-            for each, kind in kinds.items()
-        ]
-
-    async def close(self) -> None:
-        pass
 
 
 async def relay_mcp(turn: Turn, server: McpEndpoint, request: web.BaseRequest, body: bytes) -> web.Response:
@@ -83,9 +60,6 @@ async def _judge(turn: Turn, tool: str, arguments: dict[str, Any]) -> str:
 
 
 async def _forward(turn: Turn, server: McpEndpoint, request: web.BaseRequest, message: dict[str, Any]) -> web.Response:
-    url = urlsplit(server.url)
-    port = url.port or (443 if url.scheme == "https" else 80)
-    addresses = await find_addresses(url.hostname or "", port, may_be_private=server.may_be_private)
     headers = {
         name: request.headers[name] for name in ("Mcp-Session-Id", "Mcp-Protocol-Version") if name in request.headers
     }
@@ -94,7 +68,7 @@ async def _forward(turn: Turn, server: McpEndpoint, request: web.BaseRequest, me
         **({server.header: server.secret} if server.secret else {}),
     }
     async with (
-        aiohttp.ClientSession(connector=aiohttp.TCPConnector(resolver=Pinned(addresses)), timeout=TIMEOUT) as client,
+        await open_guarded_client(server.url, may_be_private=server.may_be_private, seconds=600) as client,
         client.post(server.url, json=message, headers=headers, allow_redirects=False) as reply,
     ):
         content, checked = bytearray(), 0

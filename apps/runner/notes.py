@@ -14,7 +14,8 @@ MAX_CHARACTERS = 40_000
 
 def add_notes(persona: Persona, folders: SeatFolders, workspace: str) -> Persona:
     found: dict[str, str] = {}
-    for name in NAMES if persona.notes_preface else ():
+    names = [str(PurePosixPath(folder, name)) for folder in ("", persona.surroundings.subfolder) for name in NAMES]
+    for name in dict.fromkeys(names) if persona.notes_preface else ():
         path = PurePosixPath(resolve_path(name, workspace=workspace, on_host=folders.workspace))
         with suppress(Unreadable):
             text = (

@@ -10,6 +10,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from apps.runner.git.jobs import Job, Report
+
 MAX_FILE_BYTES = 25 * 2**20
 MAX_FRAME_BYTES = 48 * 2**20
 # Where a sandbox sees what `GiveFile` sent.
@@ -87,10 +89,28 @@ class TeamTool(Value):
     arguments: dict[str, Any]
 
 
+class Forward(Value):
+    """A TCP service that appears on a loopback port in the sandbox."""
+
+    name: str
+    inner_port: int
+    addresses: tuple[str, ...]
+    port: int
+
+
+class Surroundings(Value):
+    # The project and the channel.
+    repository: tuple[int, int] | None = None
+    subfolder: str = ""
+    variables: dict[str, str] = Field(default={}, repr=False)
+    forwards: tuple[Forward, ...] = ()
+
+
 class Persona(Value):
     """All that a CLI process is started with. A change restarts it and resumes its session."""
 
-    runtime: Literal["claude"]
+    runtime: Literal["claude", "shell"]
+    surroundings: Surroundings = Surroundings()
     model: str
     instructions: str
     tools: tuple[str, ...]
@@ -169,6 +189,12 @@ class TakeFile(Frame):
     op: Literal["take_file"] = "take_file"
     seat: UUID
     path: str
+
+
+class RunJob(Frame):
+    op: Literal["run_job"] = "run_job"
+    job: Job
+    may_run_unisolated: bool = False
 
 
 class RemoveSeats(Frame):
@@ -280,6 +306,11 @@ class FileTaken(Frame):
     problem: str = ""
 
 
+class JobDone(Frame):
+    event: Literal["job_done"] = "job_done"
+    report: Report
+
+
 class Done(Frame):
     event: Literal["done"] = "done"
     problem: Problem | None = None
@@ -291,6 +322,7 @@ Operation = (
     | Answer
     | GetStatus
     | GetReadiness
+    | RunJob
     | ForgetCalls
     | CheckEndpoint
     | ResolvePath
@@ -307,6 +339,7 @@ Event = (
     | HostRequested
     | ServerFailed
     | Readiness
+    | JobDone
     | FileTaken
     | CallRequested
     | CallEnded

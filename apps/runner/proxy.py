@@ -2,12 +2,13 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlsplit
 from uuid import uuid4
 
 from apps.runner.outbound import Barred, find_addresses
-from apps.runner.protocol import HostRequested
+from apps.runner.protocol import Forward, HostRequested
 from apps.runner.turn import Turn
 
 MAX_CONNECTIONS = 256
@@ -17,12 +18,15 @@ HOST = re.compile(r"[a-z0-9_.-]{1,253}|[0-9a-f:.]{2,45}")
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
-async def serve_proxy(turn: Turn | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def serve_proxy(
+    turn: Turn | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, forward: Forward | None = None
+) -> None:
+    """With `forward`, the connection goes to that service, and speaks no HTTP."""
     with closing(writer), suppress(EOFError, OSError, asyncio.LimitOverrunError):
         if turn is None or turn.over.done() or len(turn.connections) >= MAX_CONNECTIONS:
             _refuse(writer, 403, "This seat has no turn, or too many connections.")
             return
-        task = asyncio.create_task(_carry(turn, (reader, writer)))
+        task = asyncio.create_task(_forward(forward, (reader, writer)) if forward else _carry(turn, (reader, writer)))
         turn.connections.add(task)
         await asyncio.wait([task])
         turn.connections.discard(task)
@@ -42,15 +46,22 @@ async def _carry(turn: Turn, client: Stream) -> None:
         return _refuse(writer, 403, str(refusal))
     except OSError:
         return _refuse(writer, 502, f"{host}:{port} does not answer.")
+    if opening:
+        remote[1].write(opening)
+    else:
+        writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+    return await _splice(client, remote)
+
+
+async def _forward(forward: Forward, client: Stream) -> None:
+    await _splice(client, await _connect(forward.addresses, forward.port))
+
+
+async def _splice(client: Stream, remote: Stream) -> None:
     with ExitStack() as stack:
         stack.callback(remote[1].close)
-        if opening:
-            remote[1].write(opening)
-        else:
-            writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        stack.callback(asyncio.create_task(_pump(reader, remote[1])).cancel)
-        await _pump(remote[0], writer)
-    return None
+        stack.callback(asyncio.create_task(_pump(client[0], remote[1])).cancel)
+        await _pump(remote[0], client[1])
 
 
 def _read_request(head: bytes) -> tuple[str, int, bytes]:
@@ -78,7 +89,11 @@ async def _dial(turn: Turn, host: str, port: int) -> Stream:
     answer = await asyncio.shield(turn.hosts[host, port])
     if not answer.allow:
         raise Barred(answer.text)
-    for address in await find_addresses(host, port, may_be_private=answer.may_be_private):
+    return await _connect(await find_addresses(host, port, may_be_private=answer.may_be_private), port)
+
+
+async def _connect(addresses: Sequence[str], port: int) -> Stream:
+    for address in addresses:
         with suppress(OSError):
             return await asyncio.wait_for(asyncio.open_connection(address, port), CONNECT_SECONDS)
     raise ConnectionError

@@ -11,7 +11,7 @@ import psutil
 
 from apps.runner import bubblewrap
 from apps.runner.config import HostConfig, SeatFolders
-from apps.runner.protocol import MAX_FRAME_BYTES
+from apps.runner.protocol import MAX_FRAME_BYTES, Surroundings
 
 GATEWAY_PORT, PROXY_PORT = 28400, 28401
 PROXY_VARIABLES = {
@@ -40,28 +40,37 @@ class Sandbox:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
 
-    def __init__(self, config: HostConfig, folders: SeatFolders, bwrap: str) -> None:
-        self.config, self.folders, self.bwrap = config, folders, bwrap
+    def __init__(self, config: HostConfig, folders: SeatFolders, bwrap: str, surroundings: Surroundings) -> None:
+        self.config, self.folders, self.bwrap, self.surroundings = config, folders, bwrap, surroundings
+        # One for each of the surroundings' forwards.
+        self.forward_listeners: list[socket.socket] = []
         # As the CLI sees them.
         self.workspace, self.home, self.given = bubblewrap.WORKSPACE, bubblewrap.HOME, bubblewrap.GIVEN
-        self.path = f"{SYSTEM_PATH}:{bubblewrap.OURS}/bin"
+        self.path = ":".join([*config.list_program_folders(), SYSTEM_PATH, f"{bubblewrap.OURS}/bin"])
         self.port = GATEWAY_PORT
         self._errors = b""
 
     async def start(self, cli: Path, arguments: list[str], env: dict[str, str]) -> None:
+        around = self.surroundings
+        ports = [GATEWAY_PORT, PROXY_PORT, *(forward.inner_port for forward in around.forwards)]
+        # The launcher applies these. In bubblewrap's own environment, one such as LD_PRELOAD would act outside.
+        variables = "".join(f"{name}={value}\0" for name, value in around.variables.items())
+        (self.folders.given / "variables").write_text(variables, encoding="utf-8")
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
-                command = bubblewrap.build_command(self.bwrap, self.config, self.folders, cli)
+                command = bubblewrap.build_command(self.bwrap, self.config, self.folders, around.repository, cli)
                 tasks = max(self.config.processes, 64) * THREADS_PER_PROCESS
-                command += [str(theirs.fileno()), f"{GATEWAY_PORT},{PROXY_PORT}", str(tasks)]
+                command += [str(theirs.fileno()), ",".join(map(str, ports)), str(tasks), around.subfolder or "."]
                 command += [f"{bubblewrap.OURS}/bin/{cli.name}", *arguments]
                 await self._spawn(command, {**PROXY_VARIABLES, **env}, theirs.fileno())
             ours.settimeout(30)
-            _, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, ours, 1, 2)
+            _, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, ours, 1, len(ports))
         if not descriptors:
             raise StartFailed(await self.end())
-        self.listener, self.proxy_listener = (socket.socket(fileno=each) for each in descriptors)
+        self.listener, self.proxy_listener, *self.forward_listeners = (
+            socket.socket(fileno=each) for each in descriptors
+        )
         self.inner_pid = next((process.pid for process in await asyncio.to_thread(self.processes)), 0)
 
     async def _spawn(self, command: list[str], env: dict[str, str], *keep: int) -> None:
@@ -74,8 +83,15 @@ class Sandbox:
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=asyncio.subprocess.PIPE,
-                cwd=self.folders.workspace,
-                env={"HOME": self.home, "PATH": self.path, "LANG": "C.UTF-8", "SHELL": "/bin/bash", **env},
+                cwd=self.folders.workspace / ("" if self.isolated else self.surroundings.subfolder),
+                env={
+                    "HOME": self.home,
+                    "PATH": self.path,
+                    "LANG": "C.UTF-8",
+                    "SHELL": "/bin/bash",
+                    "GIT_CONFIG_SYSTEM": f"{self.given}/gitconfig",
+                    **env,
+                },
                 pass_fds=keep,
                 start_new_session=True,
             )
@@ -117,15 +133,15 @@ class Unconfined(Sandbox):
 
     isolated = False
 
-    def __init__(self, config: HostConfig, folders: SeatFolders) -> None:
-        super().__init__(config, folders, bwrap="")
+    def __init__(self, config: HostConfig, folders: SeatFolders, bwrap: str, surroundings: Surroundings) -> None:
+        super().__init__(config, folders, bwrap, surroundings)
         self.workspace, self.home, self.given = str(folders.workspace), str(folders.home), str(folders.given)
-        self.path = f"{SYSTEM_PATH}:{config.programs}/bin"
+        self.path = ":".join([*config.list_program_folders(), SYSTEM_PATH, f"{config.programs}/bin"])
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
 
     async def start(self, cli: Path, arguments: list[str], env: dict[str, str]) -> None:
-        await self._spawn([str(cli), *arguments], env)
+        await self._spawn([str(cli), *arguments], {**self.surroundings.variables, **env})
 
     def _kill(self) -> None:
         for child in self.processes():  # The CLI gives each command a process group of its own.

@@ -11,6 +11,8 @@ from uuid import uuid4
 
 from aiohttp import web
 
+from apps.runner.scripted_demo import choose_demo_line
+
 Block = dict[str, Any]
 LABEL = "*Scripted model: this reply follows a fixed script. No AI wrote it.*"
 INTRODUCTION = """\
@@ -26,6 +28,14 @@ For real work, add a model account with an API key and choose it on my page."""
 def choose_block(request: dict[str, Any]) -> Block:
     """What the script says next: a text or a tool call."""
     content = next(message["content"] for message in reversed(request["messages"]) if message["role"] == "user")
+    if line := choose_demo_line(*_read_turn(request)):
+        return (
+            _use(line[0], **line[1])
+            if line[0]
+            else {"type": "text", "text": line[1]}
+            if line[1] == "[NOOP]"
+            else _say(line[1])
+        )
     last = {"type": "text", "text": content} if isinstance(content, str) else content[-1]
     if last["type"] == "tool_result":
         outcome = "That did not go through" if last.get("is_error") else "Done. The tool answered"
@@ -42,11 +52,24 @@ def choose_block(request: dict[str, Any]) -> Block:
     return _say(INTRODUCTION)
 
 
+def _read_turn(request: dict[str, Any]) -> tuple[str, str, list[str]]:
+    """The worker's handle, its latest prompt, and what tools have answered since."""
+    handle = re.search(r"# You are [^(]*\(@([\w-]+)\)", json.dumps(request.get("system", "")))
+    prompt, results = "", list[str]()
+    for content in (message["content"] for message in request["messages"] if message["role"] == "user"):
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            if block["type"] == "tool_result":
+                results.append(str(block.get("content", "")))
+            elif "<message " in block.get("text", ""):
+                prompt, results = block["text"], []
+    return handle[1] if handle else "", prompt, results
+
+
 def _say(text: str) -> Block:
     return {"type": "text", "text": f"{text}\n\n{LABEL}"}
 
 
-def _use(tool: str, **arguments: str) -> Block:
+def _use(tool: str, **arguments: Any) -> Block:
     return {"type": "tool_use", "name": tool, "input": arguments}
 
 

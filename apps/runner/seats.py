@@ -4,12 +4,16 @@ import asyncio
 import logging
 import shutil
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from apps.runner.bubblewrap import WORKSPACE, find_bubblewrap
 from apps.runner.config import HostConfig
 from apps.runner.gateway import Gateway
+from apps.runner.git.checkouts import Checkouts
+from apps.runner.git.process import GitFailed
 from apps.runner.limits import find_excesses
 from apps.runner.notes import add_notes
 from apps.runner.paths import resolve_path
@@ -53,7 +57,21 @@ class Seats:
     def __init__(self, config: HostConfig, relay: Relay) -> None:
         self.config, self.relay = config, relay
         self.bwrap = find_bubblewrap(config.programs)
+        self.checkouts = Checkouts(config, self.bwrap.program, self.hold)
         self._seats: dict[UUID, Seat] = {}
+
+    @asynccontextmanager
+    async def hold(self, key: UUID, *, for_turn: bool = False) -> AsyncIterator[None]:
+        """Keeps turns off the seat. To prepare a new turn, it ends an older attempt; for anything else it gives way."""
+        seat = self._seats.setdefault(key, Seat())
+        if seat.latest and not seat.latest.over.done():
+            if not for_turn:
+                raise GitFailed("Its worker is in the middle of a turn.")
+            seat.latest.end()
+        async with seat.lock:
+            if not for_turn:
+                await seat.cool()
+            yield
 
     @property
     def warm(self) -> list[Seat]:
@@ -109,7 +127,7 @@ class Seats:
         folders = self.config.folders(order.seat)
         folders.create()
         bwrap = self.bwrap.program
-        sandbox = Sandbox(self.config, folders, bwrap) if bwrap else Unconfined(self.config, folders)
+        sandbox = (Sandbox if bwrap else Unconfined)(self.config, folders, bwrap, order.persona.surroundings)
         runtime = RUNTIMES[order.persona.runtime](sandbox, order.persona, order.session)
         gateway = Gateway(self.relay, sandbox)
         await runtime.start(gateway.token)

@@ -15,7 +15,7 @@ from apps.core import registries
 from apps.core.locks import lock_project
 from apps.core.permissions import Actor
 from apps.turns.models import Chain, Delivery, Seat, Turn
-from apps.turns.queueing import advance_seat, end_turn, update_deliveries, update_turn
+from apps.turns.queueing import advance_seat, end_turn, offer_to_continue, update_deliveries, update_turn
 from apps.turns.sending import start_chain
 
 STOPPED = gettext_noop("%(person)s stopped %(worker)s.")
@@ -71,7 +71,8 @@ def continue_chain(actor: Actor, chain: Chain) -> None:
     lock_project(chain.project_id)
     paused = chain.deliveries.filter(state=Delivery.State.PAUSED, seat__channel__in=list_channels(actor))
     channels = {chain.limit_notice.channel, *(each.seat.channel for each in paused if each.seat)}
-    for channel in channels:
+    unseen = chain.deliveries.filter(state=Delivery.State.PAUSED).exclude(seat__channel__in=channels).first()
+    for channel in channels | ({unseen.message.channel} if unseen else set()):
         lock_channel(channel)
     if not Chain.objects.filter(pk=chain.pk, continued=False).update(continued=True):
         raise ValidationError(_("Someone has continued this already."), code="conflict")
@@ -79,6 +80,8 @@ def continue_chain(actor: Actor, chain: Chain) -> None:
     successor = start_chain(actor, chain, trust=chain.trust)
     registries.emit(ChainContinued(actor, chain, successor))
     _deliver_again(paused.filter(seat__channel__in=channels), successor)
+    if unseen:  # Its readers need a button of their own.
+        offer_to_continue(unseen.message.channel, chain)
 
 
 def _deliver_again(deliveries: QuerySet[Delivery], chain: Chain, **fields: bool) -> None:

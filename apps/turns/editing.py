@@ -1,5 +1,6 @@
 """Changes to a message after it was sent."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from django.core.exceptions import PermissionDenied
@@ -15,11 +16,17 @@ from apps.chat.events import lock_channel, mark_changed
 from apps.chat.inbox import clear_pings
 from apps.chat.models import Message, Trust
 from apps.chat.search import index_message
+from apps.core import registries
 from apps.core.permissions import Actor, Permission
 from apps.turns.models import Delivery
 from apps.turns.queueing import withdraw_deliveries
 from apps.turns.routing import plan_route
 from apps.turns.sending import clean_text
+
+
+@dataclass(frozen=True)
+class MessageDeleted:
+    message: Message
 
 
 def edit_message(actor: Actor, message: Message, text: str) -> None:
@@ -45,6 +52,7 @@ def delete_message(actor: Actor, message: Message) -> None:
         raise PermissionDenied(_("You can delete only your own messages."))
     _rewrite(message, text="", html="", words="", card="", has_files=False, deleted_at=timezone.now())
     withdraw_deliveries(message, Delivery.Reason.DELETED)
+    registries.emit(MessageDeleted(message))
     clear_pings(message.pings.all())
     for attachment in message.attachments.all():
         transaction.on_commit(partial(default_storage.delete, attachment.path))

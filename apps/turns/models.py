@@ -102,6 +102,7 @@ class Delivery(ProjectRow):
         BUSY = "busy", _("waiting for its current turn to end")
         ACCOUNT_BUSY = "account_busy", _("waiting for a free place on its account")
         HOST_BUSY = "host_busy", _("waiting for a free place on its host")
+        CLONING = "cloning", _("waiting for the repository to be cloned")
         DISK_LOW = "disk_low", _("waiting, because its host's disk is nearly full")
         HOST_OFFLINE = "host_offline", _("waiting for its host to come back")
         APPROVAL = "approval", _("waiting for an approval")

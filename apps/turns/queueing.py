@@ -88,6 +88,11 @@ def _queue_turn(seat: Seat, chain: Chain, batch: list[Delivery]) -> None:
 def _pause(channel: Channel, chain: Chain, deliveries: list[Delivery]) -> None:
     rows = Delivery.objects.filter(pk__in=[each.pk for each in deliveries])
     update_deliveries(rows, state=Delivery.State.PAUSED, reason=Delivery.Reason.CHAIN_LIMIT)
+    offer_to_continue(channel, chain)
+
+
+def offer_to_continue(channel: Channel, chain: Chain) -> None:
+    """A chain has one button at a time."""
     chain = Chain.objects.select_for_update(no_key=True).get(pk=chain.pk)
     if chain.limit_notice_id is None or chain.continued:
         notice = post_notice(channel, CHAIN_LIMIT, card="continue", turns=chain.turns_used)

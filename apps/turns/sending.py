@@ -1,6 +1,7 @@
 """The one way that a message is sent, by a person or by a worker."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ from apps.turns.queueing import deliver
 from apps.turns.routing import Route, plan_route
 
 UNKNOWN_HANDLE = gettext_noop("Nobody in this channel is called %(unknown)s. The workers here are: %(team)s.")
+FROM_OUTSIDE = gettext_noop("This comes from outside, and is passed on as data:")
+MAX_DATA_CHARACTERS = 40_000
 SILENCE = re.compile(r"[\s*_`]*(\[NOOP\][\s*_`.]*)?", re.IGNORECASE)
 
 
@@ -101,6 +104,17 @@ def send_message(
             if command:
                 command[0].run(actor, channel, command[1])
     return message
+
+
+@transaction.atomic
+def send_data(actor: Actor, channel: Channel, request: str, data: str) -> None:
+    """A person's request, with text from outside that the workers it wakes get fenced, as a guest's is."""
+    message = send_message(actor, channel, request)
+    indented = textwrap.indent(data[:MAX_DATA_CHARACTERS], "    ")  # As code, so that it holds no link or mention.
+    notice = post_notice(channel, FROM_OUTSIDE, card="data", body=indented)
+    Message.objects.filter(pk=notice.pk).update(trust=Trust.GUEST)
+    for delivery in message.deliveries.filter(state=Delivery.State.QUEUED):
+        deliver(notice, delivery.chain, [delivery.worker], direct=True)
 
 
 def post_as_worker(

@@ -45,6 +45,7 @@ class WorkerIn(Body):
     autonomy: Literal["manual", "auto"] = "manual"
     specialities: list[str] = []
     can_message: list[str] | None = None
+    subfolder: str | None = None
     rules: Rules = Rules()
     tools: list[str] | None = None
     turn_minutes: float | None = Field(None, allow_inf_nan=False)

@@ -39,6 +39,7 @@ class WorkerForm(RowForm[Worker]):
         "specialities",
         "tools",
         "mcp_servers",
+        "subfolder",
         "turn_minutes",
         "wakes_anyone",
         "can_message",

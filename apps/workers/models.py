@@ -5,7 +5,7 @@ from django_stubs_ext import StrOrPromise
 
 from apps.accounts.models import Account, validate_model
 from apps.core.secrets import SealedField, unseal
-from apps.core.text import validate_endpoint, validate_slug
+from apps.core.text import validate_endpoint, validate_inner_path, validate_slug
 from apps.hosts.addresses import locate_url
 from apps.hosts.models import is_listed
 from apps.projects.models import ProjectRow
@@ -170,6 +170,13 @@ class Worker(ProjectRow):
     deny_rules = _build_rules_field(_("deny"), _("Such as Bash(git push:*) or Read(.env). Deny wins over all else."))
     tools = models.JSONField(_("tools"), default=list_default_tools, blank=True)
     mcp_servers = models.ManyToManyField(McpServer, blank=True, related_name="+", verbose_name=_("MCP servers"))
+    subfolder = models.CharField(
+        _("working subfolder"),
+        max_length=200,
+        blank=True,
+        validators=[validate_inner_path],
+        help_text=_("Where in its checkout it starts, such as apps/api. Rules' paths still start at the top."),
+    )
     turn_minutes = models.FloatField(
         _("minutes per turn"),
         default=60,
@@ -193,7 +200,7 @@ class Worker(ProjectRow):
 
     audited = (
         *("handle", "name", "role", "colour", "soul", "account", "model", "coordinator", "autonomy"),
-        *("allow_rules", "ask_rules", "deny_rules", "tools", "mcp_servers", "turn_minutes"),
+        *("allow_rules", "ask_rules", "deny_rules", "tools", "mcp_servers", "subfolder", "turn_minutes"),
         *("specialities", "wakes_anyone", "can_message"),
     )
 

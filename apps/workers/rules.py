@@ -45,6 +45,7 @@ def build_policy(
         deny=parse_rules(worker.deny_rules),
         asks_before_deleting=project.asks_before_deleting,
         workspace=workspace,
+        subfolder=worker.subfolder,
         resolve=resolve,
     )
 

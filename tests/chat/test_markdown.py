@@ -92,6 +92,7 @@ def test_a_mention_is_found(text):
             "[@be](https://a.b)",
             "https://a.b/@be",
             "site.com/@be",
+            "site.com/a?b=@be",
         ),
     ],
 )

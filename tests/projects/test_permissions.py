@@ -12,6 +12,7 @@ from django_scopes import ScopeError, scope
 
 from agentroom.api import api
 from apps.board.models import Task
+from apps.changes.models import Branch, Check, Checkout, Repository, Service, Setting
 from apps.chat.events import post_notice
 from apps.chat.models import Message, Participant
 from apps.core.permissions import OPERATOR, Permission
@@ -41,14 +42,16 @@ LEAST = {
         message-source message-edit message-delete message-aside participant-remove
         board tasks tasks-detail tasks-add tasks-edit tasks-act task-move task-aside
         get_tasks create_task move_task get_questions answer_question create_channel set_participant remove_participant
-        post_files get_file preview_message edit_message delete_message participant-set tool-calls check_command
+        post_files get_file preview_message edit_message delete_message branches branches-detail checkouts checkouts-detail branch-act
+        branch-patch checkout-act check pulls repository-fetch get_repository get_branches participant-set tool-calls check_command
         get_workers get_turns stop_turn retry_turn get_usage get_approvals decide post_message get_messages""",
     "admin": """
         audit members members-detail members-add members-edit members-act project-settings setup-team
         workers-add workers-edit workers-act workers-presets set_member remove_member create_worker
-        workers-try web web-add web-act servers servers-detail servers-add servers-edit servers-act""",
+        repository environment environment-check settings settings-detail settings-add settings-edit settings-act
+        services services-detail set_repository workers-try web web-add web-act servers servers-detail servers-add servers-edit servers-act""",
     "owner": """
-        addresses addresses-add addresses-act site-audit people people-detail people-add people-edit people-act projects projects-detail projects-add
+        demo services-add services-edit services-act addresses addresses-add addresses-act site-audit people people-detail people-add people-edit people-act projects projects-detail projects-add
         projects-edit projects-act hosts hosts-detail hosts-edit accounts accounts-detail accounts-add accounts-edit
         accounts-act accounts-test setup-account setup-project create_project create_account get_accounts""",
     "nobody": "setup",
@@ -84,7 +87,15 @@ def rows(cast):
     call = seat.request("Bash", command="whoever")
     turn.chain.limit_notice = post_notice(cast.channel, "Paused", card="continue")
     turn.chain.save()
+    ours = {"project": cast.project}
+    Repository.objects.create(**ours, location="/nowhere", base="main")
+    checkout = Checkout.objects.create(**ours, seat=turn.seat, used_at=turn.created_at)
     return {
+        "storage": checkout.pk,
+        "changes": Branch.objects.create(**ours, checkout=checkout, name="work", commit="a" * 40).pk,
+        "checks": Check.objects.create(**ours).pk,
+        "settings": Setting.objects.create(**ours, name="A").pk,
+        "services": Service.objects.create(**ours, slug="db", host="127.0.0.1", port=9, inner_port=5000).pk,
         "people": cast.people["outsider"].pk,
         "projects": cast.project.pk,
         "hosts": get_local_host().pk,
@@ -185,7 +196,9 @@ def test_another_projects_rows_answer_like_missing_ones(cast, rows):
     urls = [fill(route, rows, "other") for route in routes if "<slug:project>" in route and "<int:pk>" in route]
     assert len(urls) > 5
     for url in urls:
-        assert {client.get(url).status_code, client.post(url).status_code} - {405} == {404}, url
+        missing = re.sub(r"/\d+/", "/999999/", url)
+        for call in (client.get, client.post):
+            assert call(url).status_code == call(missing).status_code in (403, 404, 405), url
     for route, operation in list_operations():
         if "{int:pk}" in route:
             body = {"decision": "allow", "text": "Hi"}

@@ -7,6 +7,7 @@ from django.test import Client
 
 from apps.accounts.actions import save_account
 from apps.accounts.models import Account
+from apps.changes.workshop import Workshop
 from apps.chat.models import Channel, Participant
 from apps.core.permissions import OPERATOR
 from apps.engine.admission import claim_turn, find_queued_turn
@@ -34,14 +35,19 @@ class Api(Client):
     def generic(self, method, path, *args, **kwargs):
         return super().generic(method, f"/api/v1{path}", *args, **kwargs)
 
-    def send(self, method, path, **body):
+    def send(self, method, path, /, **body):
         return getattr(self, method)(path, body, content_type="application/json")
 
 
 class Playing:
     def __init__(self, claim):
-        self.claim, self.turn, self.toolbox = claim, claim.turn, Toolbox(claim.turn, Judge(claim.turn, "/workspace"))
-        self.persona, prompt = build_persona(claim), build_prompt(claim)
+        workshop = Workshop(claim.turn)
+        self.claim, self.turn, self.toolbox = (
+            claim,
+            claim.turn,
+            Toolbox(claim.turn, Judge(claim.turn, "/workspace", workshop.environment.mask)),
+        )
+        self.persona, prompt = build_persona(claim, workshop), build_prompt(claim)
         self.prompt = prompt.text
         Seat.objects.filter(pk=self.turn.seat_id).update(session=uuid4(), seen_seq=prompt.last_seq)
 

@@ -243,5 +243,11 @@ class Team:
         [(key,)] = self.site.sql(query, self.channel_id(channel), handle)
         return self.site.installation.seats / str(key) / "workspace"
 
+    def set_repository(self, **fields):
+        """Gives its state once it is no longer cloning."""
+        reply = self.api.put(f"{self.path}/repository", json=fields)
+        assert reply.is_success, reply.text
+        return wait_until(lambda: (found := self.get("/repository"))["state"] != "cloning" and found, 120)
+
     def usage(self):
         return {name: value for name, value in self.get("/usage").items() if name in self.model.served}

@@ -20,7 +20,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.seen.append(self.path)
-        self.reply(200, "a page of the web")
+        self.reply(200, self.server.files.get(self.path, "a page of the web"))
 
     def do_POST(self):
         message = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -46,13 +46,14 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(text)))
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(text if isinstance(text, bytes) else text.encode())
 
 
 class Web(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.2", 0), Handler)
         self.address, self.seen = f"127.0.0.2:{self.server_port}", []
+        self.files = {}
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *exception):

@@ -7,10 +7,12 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from apps.chat.events import post_notice
 from apps.chat.models import Message
 from apps.core.clock import tick
 from apps.turns.actions import continue_chain, retry_turn
 from apps.turns.models import Chain, Delivery, Turn
+from apps.turns.queueing import deliver
 
 _numbers = count()
 
@@ -154,3 +156,16 @@ def test_an_idle_team_starts_no_turn(cast, monkeypatch):
         monkeypatch.setattr(timezone, "now", lambda hour=hour: now + timedelta(hours=hour))
         tick()
     assert Turn.objects.count() == 1
+
+
+def test_continue_leaves_a_button_for_work_that_its_presser_cannot_see(cast):
+    private = cast.open_channel("private", "member")
+    cast.say("go")
+    play(cast, mention_the_other)
+    chain = Chain.objects.get()
+    deliver(post_notice(private, "More"), chain, [cast.dev], direct=False)
+    continue_chain(cast.actor("admin"), chain)
+    chain.refresh_from_db()
+    assert (chain.limit_notice.channel, chain.continued) == (private, False)
+    continue_chain(cast.actor("member"), chain)
+    assert cast.claim("dev", private)

@@ -48,3 +48,9 @@ def test_a_question_goes_only_to_those_who_can_answer_it(cast):
     cast.say("@dev go")
     cast.claim("dev").call("ask_user", question=f"Which does @{cast.people['guest'].handle} want?")
     assert (inbox(cast, "member"), inbox(cast, "guest")) == (1, 0)
+
+
+def test_deleting_an_unread_answer_opens_the_question_again(cast):
+    answer = cast.say("Green", reply_to=ask(cast).message)
+    cast["member"].post(f"/p/shop/c/general/messages/{answer.pk}/delete/")
+    assert Question.objects.get().answer is None and not cast.queued()

@@ -2,5 +2,6 @@
 
 from apps.runner.runtimes.base import Runtime
 from apps.runner.runtimes.claude import ClaudeCode
+from apps.runner.runtimes.shell import Shell
 
-RUNTIMES: dict[str, type[Runtime]] = {"claude": ClaudeCode}
+RUNTIMES: dict[str, type[Runtime]] = {"claude": ClaudeCode, "shell": Shell}

@@ -192,6 +192,7 @@ class Migration(migrations.Migration):
                             ("busy", "waiting for its current turn to end"),
                             ("account_busy", "waiting for a free place on its account"),
                             ("host_busy", "waiting for a free place on its host"),
+                            ("cloning", "waiting for the repository to be cloned"),
                             ("disk_low", "waiting, because its host's disk is nearly full"),
                             ("host_offline", "waiting for its host to come back"),
                             ("approval", "waiting for an approval"),

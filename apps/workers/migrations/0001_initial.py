@@ -185,6 +185,21 @@ class Migration(migrations.Migration):
                     models.JSONField(blank=True, default=apps.workers.models.list_default_tools, verbose_name="tools"),
                 ),
                 (
+                    "subfolder",
+                    models.CharField(
+                        blank=True,
+                        help_text="Where in its checkout it starts, such as apps/api. Rules' paths still start at the top.",
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "(?i)\\A(?!(.*/)?(\\.\\.?|\\.git)(/|\\Z))[\\w.@][\\w.@+ -]*(/[\\w.@+ -]+)*\\Z",
+                                "Give a path inside the checkout, such as apps/api.",
+                            )
+                        ],
+                        verbose_name="working subfolder",
+                    ),
+                ),
+                (
                     "turn_minutes",
                     models.FloatField(
                         default=60,
