@@ -24,7 +24,12 @@ from agentroom.supervisor import AlreadyRunning, Service, Supervisor, lock_folde
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Loaded before the forks, so that they share it.
-PRELOADED = ("agentroom.urls", "apps.engine.tasks", "celery.apps.worker", "kombu.transport.redis", "django_rq")
+PRELOADED = (
+    *("agentroom.urls", "agentroom.asgi", "apps.engine.tasks", "django_rq"),
+    *("celery.apps.worker", "celery.bin.celery", "kombu.transport.redis"),
+    # Not daphne.server or the reactor, which open an event loop.
+    *("daphne.http_protocol", "daphne.ws_protocol", "twisted.internet.asyncioreactor", "twisted.internet.endpoints"),
+)
 
 
 def run(installation: Installation, *, host: str, port: int, public_url: str | None) -> None:
@@ -50,6 +55,7 @@ def run(installation: Installation, *, host: str, port: int, public_url: str | N
         _prepare_to_fork()
         supervisor.start(
             Service("web", partial(roles.run_web, listener)),
+            Service("web-2", partial(roles.run_web, listener)),  # One Python process can use only one core.
             Service("turns", roles.run_turns),
             Service("jobs", roles.run_jobs),
             Service("jobs-2", roles.run_jobs),  # So that one long check does not hold up a clone.

@@ -1,17 +1,20 @@
 """Audit entries in words."""
 
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from django.apps import apps
 from django.core.exceptions import FieldDoesNotExist
+from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from apps.audit.models import Entry
+from apps.core.tags import display
 
+ROW = "<dt>{}</dt><dd>{}<ins>{}</ins></dd>"
 SENTENCES = {
     "created": gettext_lazy("Added %(kind)s %(target)s"),
     "changed": gettext_lazy("Changed %(kind)s %(target)s"),
@@ -46,10 +49,23 @@ def describe_actor(entry: Entry) -> str:
     return entry.person or "AgentRoom"
 
 
-def list_changes(entry: Entry) -> Iterator[tuple[str, Any, Any]]:
-    for name, (before, after) in entry.changes.items():
-        label, choices = name.replace("_", " "), {}
-        with suppress(FieldDoesNotExist):
-            field: Any = apps.get_model(entry.target_type)._meta.get_field(name)
-            label, choices = field.verbose_name, dict(field.flatchoices)
-        yield capfirst(label), choices.get(str(before), before), choices.get(str(after), after)
+def render_changes(entry: Entry) -> str:
+    """Before and after, folded away. In Python, since a page has hundreds and a template would double its time."""
+    labels, rows = [], []
+    for name, values in entry.changes.items():
+        label, choices = _describe_field(entry.target_type, name)
+        before, after = (display(choices.get(str(value), value)) for value in values)
+        was = "" if values[0] is None else format_html("<del>{}</del> → ", before)
+        labels.append(label := capfirst(str(label)))
+        rows.append((label, was, after))
+    html = '<details class="changes"><summary>{}</summary><dl>{}</dl></details>'
+    return format_html(html, ", ".join(labels), format_html_join("", ROW, rows)) if rows else ""
+
+
+@cache
+def _describe_field(model: str, name: str) -> tuple[Any, dict[str, Any]]:
+    """Its label, and its choices' labels."""
+    with suppress(FieldDoesNotExist):
+        field: Any = apps.get_model(model)._meta.get_field(name)
+        return field.verbose_name, dict(field.flatchoices)
+    return name.replace("_", " "), {}

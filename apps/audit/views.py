@@ -14,10 +14,13 @@ class EntryTable(tables.Table):
     at = TimeColumn(order_by="id")
     person = tables.Column(_("Who"), empty_values=(), orderable=False)
     action = tables.Column(_("What"), orderable=False)
-    changes = tables.TemplateColumn(template_name="audit/changes.html", orderable=False)
+    changes = tables.Column(orderable=False)
 
     def render_person(self, record: Entry) -> str:
         return sentences.describe_actor(record)
+
+    def render_changes(self, record: Entry) -> str:
+        return sentences.render_changes(record)
 
     def render_action(self, record: Entry) -> str:
         return sentences.describe_action(record)

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import aiohttp
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
@@ -15,7 +14,7 @@ from apps.core.secrets import unseal
 from apps.hosts.addresses import locate_url
 from apps.hosts.models import is_listed
 from apps.runner.git.sources import locate_source
-from apps.runner.outbound import Barred, open_guarded_client
+from apps.runner.outbound import Barred
 
 PAGE_SIZE, MAX_PAGES = 100, 10
 GOOD = ("success", "neutral", "skipped")
@@ -59,6 +58,11 @@ class GitHub:
         return asyncio.run(self._call(method, path, fields))
 
     async def _call(self, method: str, path: str, fields: dict[str, Any]) -> Any:
+        # aiohttp takes 10 MB, which an installation with no GitHub repository need not pay.
+        import aiohttp
+
+        from apps.runner.guarded_client import open_guarded_client
+
         sent: dict[str, Any] = {"params": fields} if method == "GET" else {"json": fields}
         try:
             async with (

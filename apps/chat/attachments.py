@@ -55,4 +55,4 @@ def store_files(channel: Channel, files: Sequence[File]) -> Iterator[list[Attach
 def attach(message: Message, attachments: Sequence[Attachment]) -> None:
     for attachment in attachments:
         attachment.message = message
-    Attachment.objects.bulk_create(attachments)
+        attachment.save()

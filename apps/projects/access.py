@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from django.db.models import F, FilteredRelation, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from apps.core.permissions import Actor, Role
@@ -9,22 +9,26 @@ from apps.projects.models import Project
 
 
 def list_projects(person: Person) -> QuerySet[Project]:
-    """Each with `role`, which is None where a site admin has no membership."""
     projects = Project.objects.filter(deleted_at=None).order_by("name")
     if not person.is_active:
         return projects.none()
-    if person.is_site_admin:
-        return projects
-    mine = FilteredRelation("memberships", condition=Q(memberships__person=person))
-    return projects.alias(mine=mine).annotate(role=F("mine__role")).filter(role__isnull=False)
+    return projects if person.is_site_admin else projects.filter(memberships__person=person)
 
 
-def find_actor(person: Person, **lookup: object) -> Actor | None:
-    """The person in one project, with the rights that they have there now."""
-    project = list_projects(person).filter(**lookup).first()
-    if project is None:
-        return None
-    return Actor(person, project, Role.ADMIN if person.is_site_admin else project.role)  # type: ignore[attr-defined]
+def find_actor(person: Person, *, pk: int | None = None, slug: str | None = None) -> Actor | None:
+    """The person in one project, with the rights that they have there now.
+
+    In SQL, since every request and tool call asks, and building the query would cost more than running it.
+    """
+    query = """
+        SELECT project.*, membership.role FROM projects_project project
+        LEFT JOIN projects_membership membership ON membership.project_id = project.id AND membership.person_id = %s
+        WHERE (project.id = %s OR project.slug = %s) AND project.deleted_at IS NULL
+    """
+    for project in Project.objects.raw(query, [person.pk, pk, slug]) if person.is_active else ():
+        if role := Role.ADMIN if person.is_site_admin else project.role:  # type: ignore[attr-defined]
+            return Actor(person, project, role)
+    return None
 
 
 def get_actor(person: Person, slug: str | None) -> Actor:

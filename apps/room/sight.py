@@ -1,6 +1,7 @@
 """What one browser sign-in may see of a project right now."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
@@ -24,7 +25,7 @@ class Sight:
         return channel in self.channels and not (members_only and self.is_guest)
 
 
-def find_sight(session_key: str | None, permission: Permission, **project: object) -> Sight | None:
+def find_sight(session_key: str | None, permission: Permission, **project: Any) -> Sight | None:
     request = HttpRequest()
     request.session = SessionStore(session_key)
     person = get_user(request)

@@ -9,7 +9,8 @@ from uuid import uuid4
 import aiohttp
 from aiohttp import web
 
-from apps.runner.outbound import Barred, open_guarded_client
+from apps.runner.guarded_client import open_guarded_client
+from apps.runner.outbound import Barred
 from apps.runner.protocol import McpEndpoint, ServerFailed, ToolRequested, clean_json
 from apps.runner.room import NO_SUCH_METHOD, PARSE_ERROR, answer_error
 from apps.runner.turn import Turn

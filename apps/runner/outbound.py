@@ -4,10 +4,6 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from urllib.parse import urlsplit
-
-import aiohttp
-from aiohttp.abc import AbstractResolver, ResolveResult
 
 Resolver = Callable[[str, int], Awaitable[list[str]]]
 NAT64 = ip_network("64:ff9b::/96")
@@ -48,30 +44,3 @@ async def find_addresses(host: str, port: int, *, may_be_private: bool, resolve:
     if not may_be_private and not all(is_public(ip_address(address)) for address in addresses):
         raise Barred(f"{host} is a private address. A site admin can list it under Site, Private addresses.")
     return addresses
-
-
-class _Pinned(AbstractResolver):
-    """Answers with the addresses that were checked."""
-
-    def __init__(self, addresses: list[str]) -> None:
-        self.families = {each: socket.AF_INET6 if ":" in each else socket.AF_INET for each in addresses}
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        found = self.families.items()
-        return [
-            ResolveResult(hostname=host, host=each, port=port, family=kind, proto=0, flags=0) for each, kind in found
-        ]
-
-    async def close(self) -> None:
-        pass
-
-
-async def open_guarded_client(url: str, *, may_be_private: bool, seconds: float) -> aiohttp.ClientSession:
-    """For this URL's origin alone, so follow no redirect with it."""
-    parts = urlsplit(url)
-    port = parts.port or (443 if parts.scheme == "https" else 80)
-    resolver = _Pinned(await find_addresses(parts.hostname or "", port, may_be_private=may_be_private))
-    timeout = aiohttp.ClientTimeout(total=seconds, connect=10)
-    return aiohttp.ClientSession(connector=aiohttp.TCPConnector(resolver=resolver), timeout=timeout)

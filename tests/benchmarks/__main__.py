@@ -1,11 +1,19 @@
 import sys
 import tempfile
 
-from tests.benchmarks import checkouts, footprint, policy, scale, turns, web
+from tests.benchmarks import checkouts, footprint, policy, scale, streaming, turns, web
 from tests.support.model import Model
 from tests.support.site import Site
 
-GROUPS = {"footprint": footprint, "turns": turns, "web": web, "policy": policy, "checkouts": checkouts, "scale": scale}
+GROUPS = {
+    "footprint": footprint,
+    "turns": turns,
+    "streaming": streaming,
+    "web": web,
+    "policy": policy,
+    "checkouts": checkouts,
+    "scale": scale,
+}
 
 print("| Measure | Result | Target |\n|---|---|---|")
 for name in sys.argv[1:] or GROUPS:

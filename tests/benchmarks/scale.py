@@ -40,7 +40,14 @@ def measure(site, model):
         team.create(f"{team.path}/tasks", title=f"Task {number}", depends_on=[number] if number else [])
     team.hire("last")
     multiply(
-        site, "chat_message", seq="n + 2", rev="n + 99", text=WORDS, html=f"'<p>' || {WORDS} || '</p>'", chain_id="NULL"
+        site,
+        "chat_message",
+        seq="n + 2",
+        rev="n + 99",
+        text=WORDS,
+        words=f"('common ' || {WORDS})::tsvector",
+        html=f"'<p>' || {WORDS} || '</p>'",
+        chain_id="NULL",
     )
     site.sql(f"UPDATE chat_channel SET last_seq = {ROWS + 2}, last_rev = {ROWS + 99}")
     multiply(site, "usage_modelcall", key="gen_random_uuid()", input_tokens="n % 5000")

@@ -91,7 +91,8 @@ def test_history_pages_in_and_a_reconnect_catches_up(make_site, model, open_page
         page.locator(".older").scroll_into_view_if_needed()
         expect(texts).to_have_count(count)
     before = team.site.pid_of("web")
-    team.site.kill("web")
+    for service in ("web", "web-2"):
+        team.site.kill(service)
     wait_until(lambda: team.site.pid_of("web") != before)
     for number in range(120, 125):
         team.send(f"m{number}")

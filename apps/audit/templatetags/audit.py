@@ -9,7 +9,7 @@ from apps.core.permissions import Actor, Permission
 register = template.Library()
 register.filter("action", sentences.describe_action)
 register.filter("actor", sentences.describe_actor)
-register.filter("changes", lambda entry: list(sentences.list_changes(entry)))
+register.filter("changes", sentences.render_changes)
 
 
 @register.inclusion_tag("audit/history.html")
