@@ -17,7 +17,9 @@ def clean_address(text: str) -> str:
     except ValueError:
         host, port = "", None
     if not re.fullmatch(r"[a-z0-9_.-]+|\*(\.[a-z0-9_-]+){2,}|[0-9a-f:.]+", host):
-        raise ValidationError({"address": _("Give a host, such as pypi.org, *.example.com or git.example.com:8443.")})
+        raise ValidationError(
+            {"address": _("Give a host, such as example.com, *.example.com or git.example.com:8443.")}
+        )
     return name_address(host, port)
 
 

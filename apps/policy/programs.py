@@ -51,8 +51,8 @@ _SYSTEM = re.compile(
 _CHECKERS = "pytest|unittest|mypy|ruff|black|isort|flake8|pylint|pyright"
 _EVERYDAY = re.compile(
     rf"({_CHECKERS}|tox|tsc|eslint|prettier|jest|vitest|make|mvn|gradle|gofmt|rustfmt|rspec|rubocop|shellcheck|ctest"
-    rf"|python[\d.]* (-m ({_CHECKERS}|py_compile|compileall)|manage\.py (test|check))"
-    r"|(npm|pnpm|yarn|bun) (test|run|ci|build|lint|typecheck)"
+    rf"|node --test|python[\d.]* (-[Bu] )?(-m ({_CHECKERS}|py_compile|compileall)|manage\.py (test|check))"
+    r"|(npm|pnpm|yarn|bun) (-r |(--prefix|--filter|-w|workspace) [\w@][\w@/.-]* )?(test|run|ci|build|lint|typecheck)"
     r"|cargo (build|check|test|clippy|fmt|doc|bench)|go (build|test|vet|fmt)|dotnet (build|test))( |$)"
 )
 _PROJECT_TOOL = re.compile(r"(\./)?(\.?venv/bin|node_modules/\.bin)/([\w.-]+)|\./(gradle|mvn)w")
@@ -117,7 +117,7 @@ def _list_copies(program: str, files: list[Word]) -> list[Word]:
 
 
 def _describe_build(program: str, rest: Sequence[Word]) -> Effect:
-    is_everyday = _EVERYDAY.match(f"{program} {join_words(rest[:2])}") and not any(
+    is_everyday = _EVERYDAY.match(f"{program} {join_words(rest[:3])}") and not any(
         _RISKY_ARGUMENT.match(word.text) or (program == "make" and re.match(r"[^-].*=|install$", word.text))
         for word in rest
     )
@@ -198,7 +198,7 @@ def _is_inline(program: str, rest: Sequence[Word]) -> bool:
         return False
     texts = [word.text for word in rest]
     own = rest[: texts.index("-m")] if "-m" in texts and program.startswith("python") else rest
-    is_fed = all(is_option(word) for word in rest) and not {"--version", "-V", "-v"} & {*texts}
+    is_fed = all(is_option(word) for word in rest) and not {"--version", "-V", "-v", "--test"} & {*texts}
     return has_option(own, options) or (program != "make" and (is_fed or "-" in texts or "/dev/stdin" in texts))
 
 

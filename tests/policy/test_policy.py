@@ -44,6 +44,13 @@ READS = [
 ]
 EVERYDAY = [
     *["echo a > b", "mkdir -p a/b && touch a/b/c", "cp a sub", "mv a b", "sed -i 's/a/b/' a", "cat > a <<'E'\nhi\nE"],
+    *[
+        "node --test",
+        "pnpm -r test",
+        "npm --prefix sub test",
+        "pnpm --filter @shop/web build",
+        "python3 -B -m unittest",
+    ],
     *["npm test", "pnpm run build", "python -m pytest -c x.ini", ".venv/bin/pytest -q 2>&1 | tail", "uv run pytest"],
     *["make -j4 test", "cargo test", "go test ./...", "./gradlew test", "npx tsc --noEmit", "CI=1 yarn test"],
     *["git add -A && git commit -m '/a: b'", "git switch -c x", "git stash pop", "git checkout -b x", "git merge x"],
