@@ -31,7 +31,7 @@ class Workshop:
         self.environment = load_environment() if self.full else Environment({}, {}, [])
         # A tool that could have changed the checkout has run since its branches were last published.
         self.touched = False
-        self.new_branch = self.fetch_problem = ""
+        self.new_branch = self.fetch_problem = self.note = ""
 
     def describe_surroundings(self) -> Surroundings:
         if not self.full:
@@ -66,10 +66,11 @@ class Workshop:
             files=self.environment.files,
         )
         report = run_job(job)
+        self.note = self.environment.mask(report.text)[:2000]
         if report.branch and report.branch != checkout.branch:
             self.new_branch, self.touched = report.branch, True
         checkout.branch, checkout.used_at = report.branch or checkout.branch, now
-        checkout.task_id = task[0] if task else checkout.task_id
+        checkout.task_id = task[0] if task and not report.has_stayed else checkout.task_id
         checkout.set_up_with = "" if report.is_new else checkout.set_up_with
         checkout.save(update_fields=["branch", "used_at", "task_id", "set_up_with"])
         return "" if checkout.set_up_with == repository.setup_command else repository.setup_command

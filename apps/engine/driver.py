@@ -131,6 +131,7 @@ class Driver:
         turn, seat, account = self.turn, self.turn.seat, self.turn.account
         assert account
         persona, branch = self.persona, self.workshop.new_branch
+        news = [render_prompt("branch", branch=defuse(branch)) if branch else "", defuse(self.workshop.note)]
         if self.setting_up:
             around = persona.surroundings.model_copy(update={"subfolder": ""})
             persona = protocol.Persona(
@@ -143,9 +144,7 @@ class Driver:
             persona=persona,
             endpoint=account.build_endpoint(),
             session=None if self.prompt.fresh else seat.session,
-            prompt=f"{render_prompt('branch', branch=defuse(branch))}\n{self.prompt.text}"
-            if branch
-            else self.prompt.text,
+            prompt="\n".join([*filter(None, news), self.prompt.text]),
             may_run_unisolated=account.host.runs_unisolated and seat.trust == Trust.FULL,
         )
 

@@ -309,3 +309,13 @@ def test_a_deploy_key_fetches_and_pushes_over_ssh(site, model, source, tmp_path)
             assert "agentroom/dev/" in git(tmp_path / "shop.git", "branch")
         finally:
             server.kill()
+
+
+def test_a_worker_whose_checkout_cannot_move_gets_its_turn_and_the_reason(team, source):
+    work(team, "echo ours > a.txt; git commit -qam Ours")
+    commit(source, {"a.txt": "theirs\n"})
+    work(team, room("update_from_base"))
+    team.model.script(say("Over"))
+    team.create(f"{team.path}/tasks", title="First", assignee="dev")
+    team.settle()
+    assert "A merge with conflicts is unfinished" in team.model.requests[-1].prompt

@@ -1,6 +1,7 @@
 # What the runner does in a seat's checkout. It runs in a sandbox, in the workspace: sh checkout.sh STEP ARGUMENT...
-# ORIGIN and TEAM are the two read-only repositories, and BASE is the base branch.
+# ORIGIN and TEAM are the two read-only repositories, BASE is the base branch, and HANDLE is the worker's.
 set -eu
+export GIT_CEILING_DIRECTORIES="${PWD%/*}"
 
 current() { git symbolic-ref --quiet --short HEAD || true; }
 is_dirty() { [ -n "$(git status --porcelain --untracked-files=normal)" ]; }
@@ -24,7 +25,11 @@ leave_for() {
     fi
 }
 
-fetch_both() { git fetch --quiet --prune --no-auto-gc --multiple origin team; }
+# By path, since a worker can change its remotes.
+fetch_both() {
+    git fetch --quiet --prune --no-auto-gc "$ORIGIN" '+refs/heads/*:refs/remotes/origin/*' &&
+        git fetch --quiet --prune --no-auto-gc "$TEAM" '+refs/heads/*:refs/remotes/team/*'
+}
 
 # Once its commits are in the base, the seat moves on. With none yet, it keeps up with the base.
 follow_base() {
@@ -39,7 +44,7 @@ follow_base() {
 }
 
 create() {
-    git init --quiet --template=
+    git init --quiet --template= --initial-branch="$1"
     mkdir -p .git/info .git/objects/info
     echo "$ORIGIN/objects" > .git/objects/info/alternates
     git config remote.origin.url "$ORIGIN"
@@ -47,8 +52,42 @@ create() {
     git config remote.team.url "$TEAM"
     git config remote.team.fetch '+refs/heads/*:refs/remotes/team/*'
     fetch_both
-    git -c checkout.workers=0 checkout --quiet --no-track -B "$1" "origin/$BASE"
+    git -c checkout.workers=0 checkout --quiet --no-track -B "$1" "${2:-origin/$BASE}"
     mark_start
+    git config agentroom.complete true
+}
+
+is_checkout() { git config --local agentroom.complete >/dev/null 2>&1; }
+
+# Leaves the command's status in $failed and its output in $said. Within an `if`, it would run on after an error.
+attempt() {
+    set +e
+    said=$(set -e; "$@" 2>&1)
+    failed=$?
+    set -e
+}
+
+# The folder for each held thing keeps it as `content`, and the path that it goes back to.
+open_box() {
+    box=$(mktemp -d "$HOLDING/XXXXXXXX")
+    printf %s "$1" > "$box/path"
+}
+
+# For a folder with a broken repository, or with files in the way. The seat gets its published branches back.
+start_over() {
+    open_box earlier-files/
+    mkdir "$box/content"
+    chmod -R u+rwX .
+    find . -mindepth 1 -maxdepth 1 -exec mv {} "$box/content/" \;
+    create "$1" "$(git --git-dir="$TEAM" rev-parse --quiet --verify "refs/heads/$HANDLE/$1" || true)"
+    git fetch --quiet --no-auto-gc --update-head-ok "$TEAM" "refs/heads/$HANDLE/*:refs/heads/*"
+    echo "note Your folder was not a usable checkout, so it was made anew, with your published branches."
+    echo "note A person can restore what it held, as earlier-files, under Changes, Storage."
+}
+
+move_on() {
+    fetch_both
+    if [ "$2" = yes ]; then leave_for "$1" "origin/$BASE"; else follow_base "$1"; fi
 }
 
 # The project's files are in $GIVEN/setup, by number. Git must never offer to commit one.
@@ -69,15 +108,23 @@ case $step in
 prepare)
     branch=$1 moves=$2
     shift 2
-    if ! git rev-parse --quiet --verify HEAD >/dev/null 2>&1 || ! git config remote.team.url >/dev/null; then
-        create "$branch"
-        echo new
+    if is_checkout; then
+        rm -f .git/index.lock .git/HEAD.lock # Left by a turn that was cut off, as none is running.
+        # Only the worker can mend what is in the way, so its turn must start.
+        attempt move_on "$branch" "$moves"
+        if [ "$failed" != 0 ]; then
+            echo stayed
+            echo "note Your checkout could not move to the newest base, for $branch. Mend that first. Git said:"
+            printf '%s\n' "$said" | tail -n 8 | sed 's/^/note /'
+        fi
     else
-        fetch_both
-        if [ "$moves" = yes ]; then leave_for "$branch" "origin/$BASE"; else follow_base "$branch"; fi
+        failed=1
+        [ -e .git ] || [ -L .git ] || attempt create "$branch"
+        [ "$failed" = 0 ] || start_over "$branch"
+        echo new
     fi
     place_files "$@"
-    current
+    echo "branch $(current)"
     ;;
 start)
     fetch_both
@@ -116,11 +163,9 @@ junk)
     git ls-files -z --others --exclude-standard --directory --no-empty-directory
     ;;
 hold)
-    # The folder for each keeps what was moved, and the path that it came from.
     for path in "$@"; do
         [ -z "$(git --literal-pathspecs ls-files -- "$path")" ] || refuse "$path is tracked by git."
-        box=$(mktemp -d "$HOLDING/XXXXXXXX")
-        printf %s "$path" > "$box/path"
+        open_box "$path"
         mv "./${path%/}" "$box/content"
     done
     ;;

@@ -45,6 +45,8 @@ class Checkouts:
                 job, Store(self.config, job.place.project if hasattr(job, "place") else job.project)
             )
         except (GitFailed, Barred, OSError, ValueError) as error:
+            if hasattr(job, "place"):
+                self._prepared.pop(job.place.seat, None)
             return jobs.Report(problem=str(error)[-600:])
 
     async def _dispatch(self, job: jobs.Job, store: Store) -> jobs.Report:
@@ -93,6 +95,7 @@ class Checkouts:
             "PATH": SYSTEM_PATH,
             "LC_ALL": "C.UTF-8",
             "BASE": place.base,
+            "HANDLE": place.handle,
             "GIT_OPTIONAL_LOCKS": "0",
         }
         if not self.bwrap:
@@ -138,8 +141,13 @@ class Checkouts:
             lines = (
                 await self._step(place, "prepare", job.branch, "yes" if job.moves else "no", *job.files)
             ).splitlines()
-            self._prepared[place.seat] = state
-        return jobs.Report(is_new=lines[:1] == ["new"] and len(lines) > 1, branch=lines[-1] if lines else "")
+            self._prepared[place.seat] = () if "stayed" in lines else state
+        return jobs.Report(
+            is_new="new" in lines,
+            has_stayed="stayed" in lines,
+            branch=lines[-1].removeprefix("branch "),
+            text="\n".join(line.removeprefix("note ") for line in lines if line.startswith("note ")),
+        )
 
     async def _publish(self, place: jobs.Place, store: Store) -> jobs.Report:
         """Copies the seat's branches to its channel. The sender runs confined, and all that it sends is checked."""

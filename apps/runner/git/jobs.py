@@ -126,6 +126,8 @@ class Report(BaseModel):
     branch: str = ""
     text: str = ""
     is_new: bool = False
+    # The checkout could not move, and `text` tells its worker why.
+    has_stayed: bool = False
     # Of "lfs" and "submodules".
     features: list[str] = []
     tips: list[Tip] | None = None

@@ -1,0 +1,92 @@
+"""The runner's repository jobs, after a worker has left its checkout in a bad state."""
+
+import asyncio
+from contextlib import nullcontext
+from uuid import uuid4
+
+import pytest
+
+from agentroom.programs import find_prefix
+from apps.runner.bubblewrap import find_bubblewrap
+from apps.runner.config import HostConfig
+from apps.runner.git import jobs
+from apps.runner.git.checkouts import Checkouts
+from apps.runner.git.process import run
+from tests.support.git import commit, git
+
+
+class Seat:
+    def __init__(self, folder):
+        self.source = commit(folder / "source", {"a.txt": "one\n", ".npmrc": "public\n", ".gitignore": "cache/\n"})
+        config = HostConfig(socket=folder / "socket", seats=folder / "seats", programs=find_prefix())
+        self.checkouts = Checkouts(config, find_bubblewrap(find_prefix()).program, lambda *_, **__: nullcontext())
+        self.place = jobs.Place(project=1, channel=1, seat=uuid4(), handle="dev", base="main")
+        self.workspace = config.folders(self.place.seat).workspace
+
+    def run(self, kind, **fields):
+        return asyncio.run(self.checkouts.carry_out(kind(place=self.place, **fields)))
+
+    def fetch(self):
+        job = jobs.Fetch(project=1, source=jobs.Source(location=str(self.source)), base="main")
+        assert not asyncio.run(self.checkouts.carry_out(job)).problem
+
+    def prepare(self, branch, *, moves=True, files=None, **fields):
+        self.fetch()
+        name = ("Dev", "dev@example.com")
+        report = self.run(
+            jobs.Prepare, branch=branch, moves=moves, author=name, committer=name, files=files or {}, **fields
+        )
+        assert not report.problem
+        return report
+
+    def shell(self, line):
+        """As the worker would."""
+        start, env = self.checkouts._confine(self.place, writable=True)
+        return asyncio.run(run([*start, "/bin/sh", "-c", line], env, cwd=self.workspace)).decode().strip()
+
+
+@pytest.fixture
+def seat(tmp_path):
+    return Seat(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "line", ["git remote remove origin", "git remote set-url team /nowhere", "touch .git/index.lock"]
+)
+def test_a_checkout_moves_on_in_spite_of_its_remotes_or_a_stale_lock(seat, line):
+    seat.prepare("task-1")
+    seat.shell(f"echo two > a.txt; {line}")
+    assert seat.prepare("task-2").branch == "task-2"
+    assert seat.shell("git show task-1:a.txt") == "two"
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_checkout_with_conflicts_stays_and_says_why(seat, how):
+    seat.prepare("task-1")
+    commit(seat.source, {"a.txt": "theirs\n"})
+    seat.fetch()
+    seat.shell(f"echo ours > a.txt; git commit -qam Ours; git fetch -q origin; ! git {how} origin/main")
+    report = seat.prepare("task-2")
+    assert report.has_stayed and "conflicts" in report.text
+    assert "<<<<" in seat.shell("cat a.txt")
+
+
+@pytest.mark.parametrize("branch", ["task-1", "task-2"])
+@pytest.mark.parametrize("line", ["rm -rf .git", "echo broken > .git/HEAD", "rm -rf .git; git init -q"])
+def test_a_broken_checkout_is_made_anew_and_loses_nothing(seat, line, branch):
+    seat.prepare("task-1")
+    seat.shell("echo two > a.txt; git commit -qam Two")
+    seat.run(jobs.Publish)
+    seat.shell(f"echo three > a.txt; {line}")
+    report = seat.prepare(branch)
+    assert report.is_new and report.branch == branch and "earlier-files" in report.text
+    assert seat.shell("git status --short; git show task-1:a.txt") == "two"
+    seat.run(jobs.Hold, paths=seat.run(jobs.Survey).held, back=True)
+    assert seat.shell("cat earlier-files/a.txt") == "three"
+
+
+def test_files_from_before_the_repository_stay_if_they_are_not_in_the_way(seat):
+    seat.workspace.mkdir(parents=True)
+    (seat.workspace / "notes.txt").write_text("mine")
+    assert not seat.prepare("task-1").text
+    assert seat.shell("cat a.txt notes.txt").split() == ["one", "mine"]
