@@ -74,14 +74,16 @@ class _Run:
         nobody = ("AgentRoom", "check@agentroom.invalid")
         run_job(
             jobs.Prepare(
-                place=place, branch="check", moves=False, author=nobody, committer=nobody, files=self.environment.files
+                place=place,
+                branch="check",
+                moves=False,
+                start=self.check.commit,
+                author=nobody,
+                committer=nobody,
+                files=self.environment.files,
             )
         )
-        steps = [
-            f"git checkout --quiet --detach {self.check.commit}" if branch else "",
-            repository.setup_command,
-            repository.test_command,
-        ]
+        steps = [repository.setup_command, repository.test_command]
         around = protocol.Surroundings(
             repository=(place.project, channel), variables=self.environment.variables, forwards=list_forwards()
         )

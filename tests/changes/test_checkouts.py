@@ -90,3 +90,37 @@ def test_files_from_before_the_repository_stay_if_they_are_not_in_the_way(seat):
     (seat.workspace / "notes.txt").write_text("mine")
     assert not seat.prepare("task-1").text
     assert seat.shell("cat a.txt notes.txt").split() == ["one", "mine"]
+
+
+def test_a_project_file_over_a_tracked_one_survives_changes_to_that(seat):
+    files = {".npmrc": "secret\n"}
+    seat.prepare("task-1", files=files)
+    commit(seat.source, {".npmrc": "second\n"})
+    assert seat.prepare("task-2", files=files).branch == "task-2"
+    seat.shell("git commit -q --allow-empty -m Mine")
+    commit(seat.source, {".npmrc": "third\n"})
+    seat.fetch()
+    assert not seat.run(jobs.Move).problem
+    assert seat.shell("git status --short; cat .npmrc; git show HEAD:.npmrc").split() == ["secret", "third"]
+    assert seat.run(jobs.Move, start="nothing").problem and seat.shell("cat .npmrc") == "secret"
+
+
+def test_a_check_gets_a_commit_that_changes_a_covered_file(seat):
+    start = git(seat.source, "rev-parse", "HEAD")
+    commit(seat.source, {".npmrc": "second\n"})
+    seat.prepare("check", files={".npmrc": "secret\n"}, start=start)
+    assert seat.shell("git rev-parse HEAD; cat .npmrc").split() == [start, "secret"]
+
+
+def test_a_project_file_is_not_written_through_a_link(seat):
+    (seat.source / ".env").symlink_to("a.txt")
+    commit(seat.source, {})
+    seat.prepare("task-1", files={".env": "secret\n"})
+    assert seat.shell("git status --short; cat a.txt .env").split() == ["one", "secret"]
+
+
+def test_a_project_file_destroys_no_work_and_stops_no_turn(seat):
+    seat.prepare("task-1")
+    seat.shell("echo mine > .npmrc; mkdir folder")
+    assert "folder" in seat.prepare("task-1", files={".npmrc": "secret\n", "folder": "x"}).text
+    assert seat.shell('cat .npmrc "$HOLDING"/*/content').split() == ["secret", "mine"]

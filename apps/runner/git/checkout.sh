@@ -87,27 +87,45 @@ start_over() {
 
 move_on() {
     fetch_both
+    lift_files
     if [ "$2" = yes ]; then leave_for "$1" "origin/$BASE"; else follow_base "$1"; fi
 }
 
-# The project's files are in $GIVEN/setup, by number. Git must never offer to commit one.
+# The project's files are in $GIVEN/setup, by number, and `paths` lists them. Git must never offer to commit one.
 place_files() {
-    number=0
-    for path in "$@"; do
-        grep -qsxF "/$path" .git/info/exclude || echo "/$path" >> .git/info/exclude
-        git update-index --skip-worktree -- "$path" 2>/dev/null || true
-        mkdir -p "$(dirname "./$path")"
-        cmp -s "$GIVEN/setup/$number" "./$path" || cat "$GIVEN/setup/$number" > "./$path"
+    number=-1
+    while IFS= read -r path; do
         number=$((number + 1))
-    done
+        [ -z "$(git --literal-pathspecs ls-files --unmerged -- "$path")" ] || continue
+        if ! grep -qsxF "/$path" .git/info/exclude; then
+            # Whatever git could not give back.
+            if [ -f "./$path" ] && [ -n "$(git --literal-pathspecs status --porcelain -uall --ignored -- "$path")" ]; then
+                open_box "$path"
+                mv "./$path" "$box/content"
+            fi
+            mkdir -p .git/info
+            echo "/$path" >> .git/info/exclude
+        fi
+        git update-index --skip-worktree -- "$path" 2>/dev/null || true
+        if [ -L "./$path" ] || ! cmp -s "$GIVEN/setup/$number" "./$path"; then
+            { mkdir -p "$(dirname "./$path")" && rm -f "./$path" && cat "$GIVEN/setup/$number" > "./$path"; } ||
+                echo "note The project's file $path could not be written."
+        fi
+    done < "$GIVEN/setup/paths"
+}
+
+# Git refuses to update a tracked file that one of the project's files covers.
+lift_files() {
+    while IFS= read -r path; do
+        case $(git --literal-pathspecs ls-files -t -- "$path") in S*) rm -f "./$path" ;; esac
+    done < "$GIVEN/setup/paths"
 }
 
 step=$1
 shift
 case $step in
 prepare)
-    branch=$1 moves=$2
-    shift 2
+    branch=$1 moves=$2 start=$3
     if is_checkout; then
         rm -f .git/index.lock .git/HEAD.lock # Left by a turn that was cut off, as none is running.
         # Only the worker can mend what is in the way, so its turn must start.
@@ -118,16 +136,19 @@ prepare)
             printf '%s\n' "$said" | tail -n 8 | sed 's/^/note /'
         fi
     else
-        failed=1
-        [ -e .git ] || [ -L .git ] || attempt create "$branch"
+        failed=1 said=
+        [ -e .git ] || [ -L .git ] || attempt create "$branch" "$start"
+        [ "$failed" = 0 ] || [ -z "$start" ] || refuse "$said"
         [ "$failed" = 0 ] || start_over "$branch"
         echo new
     fi
-    place_files "$@"
+    place_files
     echo "branch $(current)"
     ;;
 start)
     fetch_both
+    trap 'place_files >&2' EXIT
+    lift_files
     for candidate in "team/$1" "origin/$1" "$1"; do
         if git show-ref --quiet --verify "refs/remotes/$candidate"; then
             ! git show-ref --quiet --verify "refs/heads/$2" || refuse "You have a branch $2 already. Choose another name."
@@ -139,6 +160,8 @@ start)
     ;;
 update)
     fetch_both
+    trap 'place_files >&2' EXIT
+    lift_files
     [ -z "$(git status --porcelain --untracked-files=no)" ] || refuse "Commit your changes first."
     git merge --quiet --no-edit --no-verify "origin/$BASE" >&2 || git diff --name-only --diff-filter=U | grep .
     ;;

@@ -136,10 +136,11 @@ class Checkouts:
             (folders.given / "setup").mkdir()
             for number, content in enumerate(job.files.values()):
                 (folders.given / "setup" / str(number)).write_text(content, encoding="utf-8")
+            (folders.given / "setup/paths").write_text("".join(f"{path}\n" for path in job.files), encoding="utf-8")
             async with self._writing[place.project, place.channel]:
                 await store.open_team(place.channel)
             lines = (
-                await self._step(place, "prepare", job.branch, "yes" if job.moves else "no", *job.files)
+                await self._step(place, "prepare", job.branch, "yes" if job.moves else "no", job.start)
             ).splitlines()
             self._prepared[place.seat] = () if "stayed" in lines else state
         return jobs.Report(

@@ -44,6 +44,8 @@ class Prepare(BaseModel):
     place: Place
     branch: Name
     moves: bool
+    # Where a new checkout starts, if not at the base.
+    start: Commit | Literal[""] = ""
     author: tuple[str, str]
     committer: tuple[str, str]
     files: dict[str, str] = Field(repr=False)
