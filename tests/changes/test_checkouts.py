@@ -124,3 +124,12 @@ def test_a_project_file_destroys_no_work_and_stops_no_turn(seat):
     seat.shell("echo mine > .npmrc; mkdir folder")
     assert "folder" in seat.prepare("task-1", files={".npmrc": "secret\n", "folder": "x"}).text
     assert seat.shell('cat .npmrc "$HOLDING"/*/content').split() == ["secret", "mine"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("fix", "fix/login"), ("fix/login", "fix")])
+def test_a_branch_can_be_renamed_into_or_out_of_a_folder(seat, old, new):
+    seat.prepare(old)
+    seat.run(jobs.Publish)
+    seat.shell(f"git branch -m {new}")
+    report = seat.run(jobs.Publish)
+    assert not report.problem and new in [tip.branch for tip in report.tips]

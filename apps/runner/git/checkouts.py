@@ -162,9 +162,13 @@ class Checkouts:
             team, own = await store.open_team(place.channel), f"+refs/heads/*:refs/heads/{place.handle}/*"
             options = ("--no-tags", "--no-write-fetch-head", f"--upload-pack={sender}")
             before = await store.read(team, "for-each-ref")
-            await store.git(
-                team, "-c", "transfer.fsckObjects=true", "fetch", "--quiet", *options, env["WORKSPACE"], own
-            )
+            fetch = ("-c", "transfer.fsckObjects=true", "fetch", "--quiet", *options, env["WORKSPACE"], own)
+            try:
+                await store.git(team, *fetch)
+            except GitFailed:
+                listed = await store.read(team, "ls-remote", "--heads", options[-1], env["WORKSPACE"])
+                await store.make_way(place, [line.partition("refs/heads/")[2] for line in listed.split("\n")])
+                await store.git(team, *fetch)
             self._versions[place.project, place.channel] += before != await store.read(team, "for-each-ref")
         tips, branch = await asyncio.gather(store.list_tips(place), self._step(place, "current", writable=False))
         return jobs.Report(tips=tips, branch=branch.strip())

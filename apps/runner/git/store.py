@@ -96,6 +96,14 @@ class Store:
             tips.append(jobs.Tip(branch=branch, commit=commit, ahead=ahead))
         return tips
 
+    async def make_way(self, place: jobs.Place, branches: list[str]) -> None:
+        """Our copy of a branch outlives the seat's, but git cannot have both X and X/Y. The older one is renamed."""
+        team = await self.open_team(place.channel)
+        for tip in await self.list_tips(place):
+            if any(name.startswith(f"{tip.branch}/") or tip.branch.startswith(f"{name}/") for name in branches):
+                kept = f"{tip.branch.replace('/', '-')}-{tip.commit[:8]}"
+                await self.git(team, "branch", "-M", f"{place.handle}/{tip.branch}", f"{place.handle}/{kept}")
+
     async def describe(self, place: jobs.Place, commit: str) -> jobs.Report:
         """From our own copy, which the worker's git settings cannot falsify."""
         team, base = await self.open_team(place.channel), await self.find_base(place)
