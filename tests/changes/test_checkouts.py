@@ -133,3 +133,29 @@ def test_a_branch_can_be_renamed_into_or_out_of_a_folder(seat, old, new):
     seat.shell(f"git branch -m {new}")
     report = seat.run(jobs.Publish)
     assert not report.problem and new in [tip.branch for tip in report.tips]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git worktree add -q cache/side; echo work > cache/side/a.txt",
+        "git update-index --skip-worktree a.txt; echo work > a.txt",
+        "git update-index --assume-unchanged a.txt; echo work > a.txt",
+    ],
+)
+def test_work_that_git_status_misses_is_not_reclaimed(seat, line):
+    seat.prepare("task-1")
+    seat.shell(line)
+    assert seat.run(jobs.Reclaim, merged=[]).problem.startswith("It has")
+
+
+def test_a_project_file_does_not_prevent_reclaiming(seat):
+    seat.prepare("task-1", files={".npmrc": "secret\n"})
+    assert not seat.run(jobs.Reclaim, merged=[]).problem
+
+
+def test_a_folder_can_be_held_together_with_what_it_holds(seat):
+    seat.prepare("task-1")
+    seat.shell("mkdir -p new/cache; touch new/a new/cache/b")
+    report = seat.run(jobs.Hold, paths=["new/", "new/cache/"])
+    assert not report.problem and len(report.held) == 1

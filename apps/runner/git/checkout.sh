@@ -188,6 +188,7 @@ junk)
 hold)
     for path in "$@"; do
         [ -z "$(git --literal-pathspecs ls-files -- "$path")" ] || refuse "$path is tracked by git."
+        [ -e "./${path%/}" ] || [ -L "./${path%/}" ] || continue # It went with its folder.
         open_box "$path"
         mv "./${path%/}" "$box/content"
     done
@@ -213,6 +214,8 @@ reclaim)
     fetch_both
     ! is_dirty || refuse "It has uncommitted work."
     [ -z "$(git stash list)" ] || refuse "It has stashed work."
+    [ "$(git worktree list --porcelain | grep -c '^worktree ')" = 1 ] || refuse "It has other worktrees, which may hold work."
+    ! git ls-files -v | sed -n 's/^[Sa-z] //p' | grep -qvxFf "$GIVEN/setup/paths" || refuse "It has files whose changes git is told to overlook."
     unmerged=$(git rev-list --ignore-missing -1 HEAD --branches --not "origin/$BASE" "$@")
     [ -z "$unmerged" ] || refuse "It has commits that are not merged."
     chmod -R u+w .
