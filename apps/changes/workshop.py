@@ -78,12 +78,14 @@ class Workshop:
     def start_task(self, task: tuple[int, int]) -> str:
         """For one that is claimed in the middle of a turn. Gives what to tell the worker."""
         assert self.repository
-        Checkout.objects.filter(pk=self.checkout.pk).update(task_id=task[0])
         problem, place = fetch_repository(self.repository), locate(self.repository, self.turn.seat)
         try:
-            report = run_job(jobs.Move(place=place, start=f"origin/{place.base}", branch=f"task-{task[1]}"))
+            report = run_job(
+                jobs.Move(place=place, start=f"origin/{place.base}", branch=f"task-{task[1]}", resumes=True)
+            )
         except JobFailed as error:
             return error.messages[0]
+        Checkout.objects.filter(pk=self.checkout.pk).update(task_id=task[0])
         note_branches(self.checkout, report)
         return render_prompt("results/moved", report=report, problem=problem)
 

@@ -159,3 +159,12 @@ def test_a_folder_can_be_held_together_with_what_it_holds(seat):
     seat.shell("mkdir -p new/cache; touch new/a new/cache/b")
     report = seat.run(jobs.Hold, paths=["new/", "new/cache/"])
     assert not report.problem and len(report.held) == 1
+
+
+def test_a_task_that_is_claimed_again_gets_its_branch_back(seat):
+    seat.prepare("task-1")
+    seat.shell("echo two > a.txt")
+    seat.prepare("task-2")
+    assert "already" in seat.run(jobs.Move, start="origin/main", branch="task-1").problem
+    assert seat.run(jobs.Move, start="origin/main", branch="task-1", resumes=True).branch == "task-1"
+    assert seat.shell("cat a.txt") == "two"

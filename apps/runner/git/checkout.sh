@@ -151,7 +151,8 @@ start)
     lift_files
     for candidate in "team/$1" "origin/$1" "$1"; do
         if git show-ref --quiet --verify "refs/remotes/$candidate"; then
-            ! git show-ref --quiet --verify "refs/heads/$2" || refuse "You have a branch $2 already. Choose another name."
+            [ "$3" = yes ] || ! git show-ref --quiet --verify "refs/heads/$2" ||
+                refuse "You have a branch $2 already. Choose another name."
             leave_for "$2" "refs/remotes/$candidate"
             exit
         fi

@@ -59,7 +59,8 @@ class Checkouts:
             case jobs.Prepare():
                 return await self._prepare(job, store)
             case jobs.Move():
-                step = ("start", job.start, job.branch or job.start) if job.start else ("update",)
+                resumes = "yes" if job.resumes else "no"
+                step = ("start", job.start, job.branch or job.start, resumes) if job.start else ("update",)
                 conflicts = (await self._step(job.place, *step)).splitlines()
                 return (await self._publish(job.place, store)).model_copy(update={"conflicts": conflicts})
             case jobs.Publish():

@@ -58,6 +58,8 @@ class Move(BaseModel):
     place: Place
     start: Name | None = None
     branch: Name | None = None
+    # If the seat has `branch` already, it goes back to it.
+    resumes: bool = False
 
 
 class Publish(BaseModel):
