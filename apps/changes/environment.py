@@ -63,10 +63,17 @@ def load_environment() -> Environment:
         value = values[setting.kind][setting.name] = unseal(setting.value)
         if setting.masked:
             lines = [line.strip() for line in value.splitlines() if not line.lstrip().startswith("#")]
-            is_file = setting.kind == Setting.Kind.FILE
-            secrets.update((line.partition("=")[2].strip("= \"'") or line) if is_file else line for line in lines)
+            for line in lines:
+                secrets.update(_find_values(line) if setting.kind == Setting.Kind.FILE else [line])
     long_enough = sorted((each for each in secrets if len(each) >= MIN_MASKED), key=len, reverse=True)
     return Environment(values["variable"], values["file"], long_enough)
+
+
+def _find_values(line: str) -> list[str]:
+    """What may be the secret in a line of a file such as `.env`, or one in JSON."""
+    value = line.partition("=")[2].strip("= \"'") or line
+    quoted = [found[2] for found in re.finditer(r"""[=:]\s*(["'])(.*?)\1""", line)]
+    return [value, value.partition(" #")[0].strip(" \"'"), *quoted]
 
 
 def save_setting(actor: Actor, setting: Setting, *, value: str) -> Setting:

@@ -60,7 +60,8 @@ def _describe_branch(actor: Actor, branch: Branch) -> dict[str, Any]:
         note_branches(branch.checkout, report)
         branch.refresh_from_db()
         about |= {"commits": mask(report.commits), "conflicts": report.conflicts, "diff": split_diff(mask(report.text))}
-        about |= {"uncommitted": split_diff(mask(report.uncommitted)), "holds_secret": mask(report.text) != report.text}
+        about |= {"uncommitted": split_diff(mask(report.uncommitted))}
+        about["holds_secret"] = any(mask(text) != text for text in (report.text, report.history))
         if about["github"] and branch.pull:
             about |= _describe_pull(repository, about["github"], branch)
     except ValidationError as error:

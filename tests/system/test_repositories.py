@@ -319,3 +319,14 @@ def test_a_worker_whose_checkout_cannot_move_gets_its_turn_and_the_reason(team, 
     team.create(f"{team.path}/tasks", title="First", assignee="dev")
     team.settle()
     assert "A merge with conflicts is unfinished" in team.model.requests[-1].prompt
+
+
+def test_a_secret_is_masked_without_its_comment_and_is_found_in_an_earlier_commit(team):
+    content = 'KEY=first-marker # for tests\n{"token": "second-marker"}'
+    team.site.admin.post(
+        f"/p/{team.slug}/environment/settings/add/", kind="file", name=".env", value=content, masked="on"
+    )
+    work(team, "git add -f .env; git commit -qm Add; git rm -q --cached .env; git commit -qm Remove")
+    assert "secret values" in look(team, f"changes/{find_branch(team)['id']}/")
+    team.model.script(say("first-marker second-marker"))
+    assert team.ask("@dev tell me") == "•••••• ••••••"

@@ -137,6 +137,8 @@ class Report(BaseModel):
     tips: list[Tip] | None = None
     # Each as its id, author, committer, time and subject.
     commits: list[list[str]] = []
+    # Each commit's message and changes, which is what a push carries.
+    history: str = ""
     uncommitted: str = ""
     conflicts: list[str] = []
     size: int = 0

@@ -110,9 +110,11 @@ class Store:
         log = await self.read(team, "log", "-200", "-z", "--format=%H%n%an%n%cn%n%cI%n%s", f"{base}..{commit}")
         # Attributes come from no work tree here, so a branch cannot mark its own changes as binary.
         diff = await self.git(team, "diff", *DIFF, f"{base}...{commit}", cut=MAX_DIFF_BYTES)
+        history = await self.git(team, "log", "-p", "-U0", *DIFF, f"{base}..{commit}", cut=4 * MAX_DIFF_BYTES)
         commits = [[*entry.split("\n"), ""][:5] for entry in log.split("\0") if entry]
         return jobs.Report(
             commits=commits,
+            history=history.decode(errors="replace"),
             text=diff.decode(errors="replace"),
             conflicts=await self._find_conflicts(team, base, commit),
         )
