@@ -168,3 +168,10 @@ def test_a_task_that_is_claimed_again_gets_its_branch_back(seat):
     assert "already" in seat.run(jobs.Move, start="origin/main", branch="task-1").problem
     assert seat.run(jobs.Move, start="origin/main", branch="task-1", resumes=True).branch == "task-1"
     assert seat.shell("cat a.txt") == "two"
+
+
+def test_a_branch_with_an_odd_name_can_be_inspected(seat):
+    seat.prepare("task-1")
+    name = "fix\N{NO-BREAK SPACE}it"
+    seat.shell(f"git switch -qc '{name}'; echo two > a.txt; git commit -qam Two")
+    assert "+two" in seat.run(jobs.Inspect, branch=name).text

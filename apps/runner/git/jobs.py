@@ -70,7 +70,8 @@ class Publish(BaseModel):
 class Inspect(BaseModel):
     job: Literal["inspect"] = "inspect"
     place: Place
-    branch: Name
+    # As the worker named it. It is only compared, and never reaches git.
+    branch: str
 
 
 class Export(BaseModel):
