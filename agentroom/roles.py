@@ -3,6 +3,7 @@
 import os
 import socket
 import warnings
+from contextlib import suppress
 
 import django
 from django.conf import settings
@@ -33,8 +34,10 @@ def run_turns() -> None:
 def run_jobs() -> None:
     set_up_django()
     import django_rq
+    from redis import RedisError
 
-    django_rq.get_worker().work(logging_level="WARNING")
+    with suppress(RedisError):  # Valkey has gone. If it comes back, the supervisor starts this again.
+        django_rq.get_worker().work(logging_level="WARNING")
 
 
 def run_clock() -> None:

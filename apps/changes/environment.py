@@ -65,15 +65,17 @@ def load_environment() -> Environment:
             lines = [line.strip() for line in value.splitlines() if not line.lstrip().startswith("#")]
             for line in lines:
                 secrets.update(_find_values(line) if setting.kind == Setting.Kind.FILE else [line])
+                secrets.update(re.findall(r"://[^\s:/@]*:([^\s/@]+)@", line))  # A password in a URL.
     long_enough = sorted((each for each in secrets if len(each) >= MIN_MASKED), key=len, reverse=True)
     return Environment(values["variable"], values["file"], long_enough)
 
 
 def _find_values(line: str) -> list[str]:
-    """What may be the secret in a line of a file such as `.env`, or one in JSON."""
+    """What may be the secret in a line of a file such as `.env`, or one in JSON or YAML."""
     value = line.partition("=")[2].strip("= \"'") or line
     quoted = [found[2] for found in re.finditer(r"""[=:]\s*(["'])(.*?)\1""", line)]
-    return [value, value.partition(" #")[0].strip(" \"'"), *quoted]
+    plain = re.findall(r"^[\w -]+:\s+([^\s\"']+)", line)
+    return [value, value.partition(" #")[0].strip(" \"'"), *quoted, *plain]
 
 
 def save_setting(actor: Actor, setting: Setting, *, value: str) -> Setting:

@@ -36,7 +36,10 @@ def save_repository(actor: Actor, repository: Repository, *, token: str = "") ->
     if new.startswith("ssh") and not (repository.ssh_key and old == new):
         _make_deploy_key(repository)
     audit.save(actor, repository)
-    Repository.objects.filter(pk=repository.pk).update(state=State.CLONING, problem="", fetched_at=timezone.now())
+    # Workers keep their checkouts through a change of token or command.
+    is_same = (repository.location, repository.base) == (stored.location, stored.base)
+    state = State.READY if is_same and stored.state == State.READY else State.CLONING
+    Repository.objects.filter(pk=repository.pk).update(state=state, problem="", fetched_at=timezone.now())
     start_job_on_commit(clone_repository, repository.pk)
     repository.refresh_from_db()
     return repository

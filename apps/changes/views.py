@@ -70,10 +70,8 @@ def _describe_branch(actor: Actor, branch: Branch) -> dict[str, Any]:
 
 
 def _describe_pull(repository: Repository, github: GitHub, branch: Branch) -> dict[str, Any]:
-    pull = github.call("GET", f"/pulls/{branch.pull}")
+    pull = delivery.fetch_pull(repository, branch)
     head = pull["head"]["sha"]
-    if pull.get("merged") and not branch.merged:
-        delivery.note_merged(repository, branch, head)
     verdicts = github.list_verdicts(head)
     return {"pull": pull, "verdicts": verdicts, "checks": summarise(verdicts), "is_reviewed": head == branch.commit}
 
@@ -166,6 +164,7 @@ def fetch_now(request: Request, project: str) -> HttpResponse:
 def download_patch(request: Request, project: str, pk: int) -> HttpResponse:
     branch = get_object_or_404(list_branches(request.actor), pk=pk)
     try:
+        delivery.require_reviewed(branch, request.GET.get("commit", branch.commit))
         report = run_job(
             jobs.Export(place=locate(Repository.objects.get(), branch.checkout.seat), commit=branch.commit)
         )

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils import timezone
 
 from apps.changes.access import find_repository
+from apps.changes.delivery import fetch_pull
 from apps.changes.environment import Environment, list_forwards, load_environment
 from apps.changes.host import JobFailed, locate, note_branches, run_job
 from apps.changes.models import Checkout, Repository
@@ -53,6 +55,9 @@ class Workshop:
             seat=turn.seat, defaults={"project_id": turn.project_id, "used_at": now}
         )[0]
         is_new_task = bool(task and task[0] != checkout.task_id)
+        for proposed in checkout.branches.filter(name=checkout.branch, pull__isnull=False).exclude(merged=F("pushed")):
+            with suppress(ValidationError):  # Work goes on while GitHub is down.
+                fetch_pull(repository, proposed)
         is_merged = checkout.branches.filter(name=checkout.branch, merged=F("commit")).exists()
         if is_new_task or is_merged or not checkout.branch or now - (repository.fetched_at or now) > FETCH_EVERY:
             self.fetch_problem = fetch_repository(repository)

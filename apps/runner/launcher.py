@@ -33,8 +33,11 @@ def main() -> None:
         _signal.signal(number, _signal.SIG_DFL)
     with open("/given/variables", "rb") as variables:  # noqa: PTH123
         os.environb.update(each.partition(b"=")[::2] for each in variables.read().split(b"\0") if each)
-    os.makedirs(sys.argv[4], exist_ok=True)  # noqa: PTH103
-    os.chdir(sys.argv[4])
+    try:
+        os.makedirs(sys.argv[4], exist_ok=True)  # noqa: PTH103
+        os.chdir(sys.argv[4])
+    except OSError as error:  # This branch has a file there. Only a worker that starts can change that.
+        print(f"Starting in the top folder: {error}", file=sys.stderr)
     os.execv(sys.argv[5], sys.argv[5:])
 
 

@@ -113,6 +113,7 @@ class GitHub(ThreadingHTTPServer):
                         "number": number,
                         "title": fields["title"],
                         "ref": fields["head"],
+                        "base": {"ref": fields["base"]},
                         "state": "open",
                         "merged": False,
                         "html_url": f"{self.url}/pull/{number}",

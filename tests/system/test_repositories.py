@@ -259,10 +259,20 @@ def test_from_a_request_to_a_merged_pull_request(make_site, model, source, tmp_p
         )
         assert "Head branch was modified" in act(team, branch, "merge", method="squash").text
         git(github.bare, "update-ref", target, branch["commit"])
+        github.pulls[0]["base"]["ref"] = "release"
+        assert "now leads to release" in act(team, branch, "merge", method="squash").text
+        github.pulls[0]["base"]["ref"] = "main"
         assert act(team, branch, "merge", method="squash").status_code == 200
         assert git(github.bare, "show", "main:a.txt") == "fixed"
         assert work(team, "git log -1 --format=%s") == "Fix it"
         assert TOKEN not in seen + site.log + look(team, "repository/") + look(team, "audit/")
+
+        work(team, "echo again > a.txt; git commit -qam Again")
+        branch = max(team.get("/branches"), key=lambda each: each["id"])
+        assert act(team, branch, "pull", title="Squashed on GitHub").status_code == 200
+        github.answer("PUT /pulls/2/merge", {"sha": branch["commit"]})
+        assert work(team, "git log -1 --format=%s") == "Squashed on GitHub"
+        assert team.site.admin.http.get(f"/p/{team.slug}/changes/{branch['id']}/patch/?commit=0").status_code == 422
 
 
 def test_a_deploy_key_fetches_and_pushes_over_ssh(site, model, source, tmp_path):
