@@ -1,8 +1,9 @@
 import pytest
+from django_scopes import scopes_disabled
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.changes.environment import Environment
+from apps.changes.environment import Environment, load_environment
 from apps.changes.models import Repository, Setting
 
 URL = "/projects/shop/repository"
@@ -65,3 +66,14 @@ def test_no_part_of_a_secret_shows_while_it_is_being_written(before, length):
     assert not set(Environment({}, {}, ["SECRET-VALUE"]).mask_unfinished(before + "SECRET-VALUE"[:length])) & set(
         "SECRT"
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("file", "db:\n  password: hunter2-hunter2 # Ours"), ("variable", "pg://a:hunter2-hunter2@db/x")],
+)
+def test_a_password_inside_a_value_is_masked_by_itself(cast, kind, value):
+    form = {"kind": kind, "name": "DB", "value": value, "masked": "on"}
+    cast["admin"].post("/p/shop/environment/settings/add/", form)
+    with scopes_disabled():
+        assert load_environment().mask("It is hunter2-hunter2.") == "It is ••••••."
