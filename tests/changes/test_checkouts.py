@@ -1,6 +1,7 @@
 """The runner's repository jobs, after a worker has left its checkout in a bad state."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from uuid import uuid4
 
@@ -15,6 +16,12 @@ from apps.runner.git.process import run
 from tests.support.git import commit, git
 
 
+def finish(coroutine):
+    """In a thread, since Playwright keeps a loop running in this one once a browser test has run."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
+
+
 class Seat:
     def __init__(self, folder):
         self.source = commit(folder / "source", {"a.txt": "one\n", ".npmrc": "public\n", ".gitignore": "cache/\n"})
@@ -24,11 +31,11 @@ class Seat:
         self.workspace = config.folders(self.place.seat).workspace
 
     def run(self, kind, **fields):
-        return asyncio.run(self.checkouts.carry_out(kind(place=self.place, **fields)))
+        return finish(self.checkouts.carry_out(kind(place=self.place, **fields)))
 
     def fetch(self):
         job = jobs.Fetch(project=1, source=jobs.Source(location=str(self.source)), base="main")
-        assert not asyncio.run(self.checkouts.carry_out(job)).problem
+        assert not finish(self.checkouts.carry_out(job)).problem
 
     def prepare(self, branch, *, moves=True, files=None, **fields):
         self.fetch()
@@ -42,7 +49,7 @@ class Seat:
     def shell(self, line):
         """As the worker would."""
         start, env = self.checkouts._confine(self.place, writable=True)
-        return asyncio.run(run([*start, "/bin/sh", "-c", line], env, cwd=self.workspace)).decode().strip()
+        return finish(run([*start, "/bin/sh", "-c", line], env, cwd=self.workspace)).decode().strip()
 
 
 @pytest.fixture
