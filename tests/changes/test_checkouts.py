@@ -1,7 +1,5 @@
 """The runner's repository jobs, after a worker has left its checkout in a bad state."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from uuid import uuid4
 
@@ -14,12 +12,7 @@ from apps.runner.git import jobs
 from apps.runner.git.checkouts import Checkouts
 from apps.runner.git.process import run
 from tests.support.git import commit, git
-
-
-def finish(coroutine):
-    """In a thread, since Playwright keeps a loop running in this one once a browser test has run."""
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, coroutine).result()
+from tests.support.loops import finish
 
 
 class Seat:

@@ -1,12 +1,12 @@
 import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 from aiohttp import test_utils, web
 
 from apps.runner.mcp_relay import relay_mcp
 from apps.runner.protocol import McpEndpoint
+from tests.support.loops import finish
 
 SECRET = "a/b+c&d=="
 LISTING = json.dumps({"jsonrpc": "2.0", "id": 7, "method": "tools/list"}).encode()
@@ -22,8 +22,7 @@ def relay(handler):
             reply = await asyncio.wait_for(relay_mcp(None, endpoint, SimpleNamespace(headers={}), LISTING), 5)
             return reply.body.decode()
 
-    with ThreadPoolExecutor(1) as pool:  # Playwright may have a loop running in this thread.
-        return pool.submit(asyncio.run, run()).result()
+    return finish(run())
 
 
 def test_the_credential_is_removed_however_the_server_escapes_it():

@@ -1,11 +1,9 @@
 """The guard, with a stub in the resolver's place. No socket is opened."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from apps.runner.outbound import Barred, find_addresses
+from tests.support.loops import finish
 
 PUBLIC = ["93.184.216.34", "2606:2800:220:1::1"]
 PRIVATE = [
@@ -21,8 +19,7 @@ def find(addresses, **options):
         asked.append(host)
         return addresses
 
-    with ThreadPoolExecutor() as pool:  # This thread may have Playwright's loop.
-        found = pool.submit(asyncio.run, find_addresses("a.example", 443, resolve=resolve, **options)).result()
+    found = finish(find_addresses("a.example", 443, resolve=resolve, **options))
     assert asked == ["a.example"]
     return found
 
